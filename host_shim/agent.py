@@ -1,0 +1,211 @@
+"""An agent: its inbox drained turn by turn through a driver that can be replaced."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import anyio
+from anyio.abc import TaskGroup
+
+from host_shim.api import (
+    AgentOptions,
+    Clock,
+    Message,
+    Session,
+    StoreError,
+    Supervisor,
+    Tool,
+    TurnEnd,
+    TurnStart,
+    Undo,
+)
+from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError
+from host_shim.inbox import Inbox
+from host_shim.turn import Turn
+
+_WRITE_RETRY_SECONDS = 1.0
+
+
+class _DriverLife:
+    """One driver, from start to stop, in a task of its own so that it can be walked away from."""
+
+    def __init__(self, factory: DriverFactory, context: DriverContext) -> None:
+        self._factory = factory
+        self._context = context
+        self._scope = anyio.CancelScope()
+        self._turn: Turn | None = None
+        self._submitted = anyio.Semaphore(0)
+        self.started = False
+
+    @property
+    def stopped(self) -> bool:
+        return self._scope.cancel_called
+
+    def submit(self, turn: Turn) -> None:
+        self._turn = turn
+        self._submitted.release()
+
+    def stop(self) -> None:
+        self._scope.cancel()
+
+    async def run(self) -> None:
+        cause = "The agent stopped."
+        try:
+            with self._scope:
+                async with self._factory(self._context) as driver:
+                    self.started = True
+                    while True:
+                        await self._submitted.acquire()
+                        assert self._turn is not None
+                        await self._run_turn(driver, self._turn)
+        except Exception as error:
+            cause = _describe(error)
+        finally:
+            self.stop()
+            if self._turn is not None:
+                self._turn.finish("error", cause)
+
+    async def _run_turn(self, driver: Driver, turn: Turn) -> None:
+        try:
+            with turn.scope:
+                await anyio.lowlevel.checkpoint()
+                await driver.run_turn(turn)
+                await turn.end_text()
+        except TurnFailedError as failure:
+            turn.finish("aborted" if turn.scope.cancel_called else failure.reason, str(failure))
+        except Exception as error:
+            self.stop()
+            turn.finish("aborted" if turn.scope.cancel_called else "error", _describe(error))
+            raise
+        else:
+            turn.finish("aborted" if turn.scope.cancel_called else "completed")
+
+
+def _describe(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+class LocalAgent:
+    """Implements `host_shim.api.Agent`."""
+
+    def __init__(
+        self,
+        session: Session,
+        options: AgentOptions,
+        factory: DriverFactory,
+        clock: Clock,
+        tasks: TaskGroup,
+    ) -> None:
+        self.options = options
+        self._session = session
+        self._factory = factory
+        self._clock = clock
+        self._tasks = tasks
+        self._tools: dict[str, Tool] = {}
+        self._context = DriverContext(session, options, clock, self._tools)
+        self._inbox = Inbox(session)
+        self._supervisor: Supervisor | None = None
+        self._life: _DriverLife | None = None
+        self._turn: Turn | None = None
+        self._scope = anyio.CancelScope()
+        self._stopped = anyio.Event()
+        tasks.start_soon(self._run)
+
+    @property
+    def running(self) -> bool:
+        return self._turn is not None and bool(self._turn.messages)
+
+    @property
+    def quiet_since(self) -> float | None:
+        return self._turn.quiet_since if self._turn else None
+
+    async def followup(self, message: Message) -> None:
+        await self._inbox.add(message, steering=False)
+
+    async def steer(self, message: Message) -> None:
+        await self._inbox.add(message, steering=True)
+
+    async def cancel(self, cause: Mapping[str, str]) -> None:
+        if turn := self._turn:
+            turn.scope.cancel()
+            if self._life and not self._life.started:
+                self._life.stop()
+                turn.finish("aborted")
+        await self._inbox.discard()
+
+    def abandon(self, cause: str) -> None:
+        if self._life:
+            self._life.stop()
+        if turn := self._turn:
+            turn.finish("aborted" if turn.scope.cancel_called else "error", cause)
+
+    def install(self, tool: Tool) -> Undo:
+        self._tools[tool.name] = tool
+
+        def remove() -> None:
+            if self._tools.get(tool.name) is tool:
+                del self._tools[tool.name]
+
+        return remove
+
+    def supervise(self, supervisor: Supervisor) -> Undo:
+        self._supervisor = supervisor
+
+        def remove() -> None:
+            if self._supervisor is supervisor:
+                self._supervisor = None
+
+        return remove
+
+    async def aclose(self) -> None:
+        """Stop, and leave a running turn open in the log for the session to close."""
+        self._scope.cancel()
+        if self._turn:
+            self._turn.finish("interrupted")
+        if self._life:
+            self._life.stop()
+        await self._stopped.wait()
+
+    async def _run(self) -> None:
+        starts = (e.data for e in reversed(self._session.events) if isinstance(e.data, TurnStart))
+        number = next((start.turn + 1 for start in starts), 0)
+        try:
+            with self._scope:
+                while True:
+                    await self._inbox.wait_until_filled()
+                    if await self._take_turn(number):
+                        number += 1
+        finally:
+            self._stopped.set()
+
+    async def _take_turn(self, number: int) -> bool:
+        # The turn exists before its first write, so that a cancel during that write reaches it.
+        turn = self._turn = Turn(number, self._context, self._inbox, lambda: self._supervisor)
+        try:
+            turn.messages = await self._inbox.open_turn(number)
+        except StoreError:
+            self._turn = None
+            await self._clock.sleep(_WRITE_RETRY_SECONDS)
+        if turn.messages:
+            await anyio.lowlevel.checkpoint_if_cancelled()
+            if turn.over:
+                turn.finish("aborted")
+            else:
+                self._driver().submit(turn)
+            await self._log_end(await turn.outcome())
+        self._turn = None
+        return bool(turn.messages)
+
+    def _driver(self) -> _DriverLife:
+        if self._life is None or self._life.stopped:
+            self._life = _DriverLife(self._factory, self._context)
+            self._tasks.start_soon(self._life.run)
+        return self._life
+
+    async def _log_end(self, end: TurnEnd) -> None:
+        """A turn's end must reach the log, however long the disk stays full."""
+        while True:
+            with suppress(StoreError):
+                return await self._session.append(end)
+            await self._clock.sleep(_WRITE_RETRY_SECONDS)

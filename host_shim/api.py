@@ -1,0 +1,279 @@
+"""Everything a plugin may import: the log's events, the host's protocols and its hooks.
+
+Any runtime that implements `Host`, `Session` and `Agent` can run a plugin written against this.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, Protocol
+
+import msgspec
+import pluggy
+
+PLUGIN_GROUP = "host_shim"
+hookspec = pluggy.HookspecMarker(PLUGIN_GROUP)
+hookimpl = pluggy.HookimplMarker(PLUGIN_GROUP)
+
+Undo = Callable[[], None]
+"""Removes what the call that returned it installed."""
+
+
+class HostError(Exception):
+    """A failure whose message names the cause in one line that a user can read."""
+
+
+class StoreError(HostError):
+    """The store could not be read or written. A failed append stored nothing."""
+
+
+class SessionBusyError(HostError):
+    """Another process owns the session."""
+
+
+class UnknownSessionError(HostError):
+    """No session has that id."""
+
+
+class ToolRefusedError(Exception):
+    """A tool call was not carried out. The message is what the agent is told."""
+
+
+class Record(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
+    """An immutable value that is stored as JSON with camelCase keys."""
+
+
+class Payload(Record, frozen=True):
+    """The `data` of an event. Subclasses name their event type, and are its schema."""
+
+    event_type: ClassVar[str]
+    ignorable: ClassVar[bool] = False
+    """Whether a host without this type may skip the event instead of refusing the session."""
+
+
+class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One committed entry of a log. `data` is a `Payload`, or raw JSON for an unknown type."""
+
+    type: str
+    seq: int
+    time: int
+    """Milliseconds since the epoch."""
+    data: Any
+    ignorable: bool = False
+
+
+class Message(Record, frozen=True):
+    """One entry of an agent's inbox."""
+
+    id: str
+    text: str
+    """What a language model reads."""
+    plain: str | None = None
+    """The bare request inside `text`, for an agent that has no language model."""
+
+
+class AgentOptions(Record, frozen=True, omit_defaults=False):
+    """What an agent is made from."""
+
+    workspace: str
+    preset: str = "commands"
+    """The driver's name, with its argument after a colon if it takes one."""
+    cwd: str | None = None
+    """The working directory, when it is not the workspace itself."""
+    provider: str | None = None
+    model: str | None = None
+    permission_mode: str | None = None
+
+
+class ToolCall(Record, frozen=True):
+    """One use of a tool, described well enough to ask a person about it."""
+
+    id: str
+    name: str
+    """The kind of action. A standing permission covers every call of the same name."""
+    summary: str = ""
+    """What it would do, as a short verb phrase: "write notes.txt"."""
+    detail: str = ""
+    """The exact command, diff or arguments."""
+    acts: bool = True
+    """False for a call that only reads."""
+
+
+TurnEndReason = Literal["completed", "aborted", "blocked", "error", "max-tokens", "interrupted"]
+
+
+class InboxQueued(Payload, frozen=True):
+    event_type = "agent/inbox/queued"
+    message: Message
+
+
+class InboxClaimed(Payload, frozen=True):
+    event_type = "agent/inbox/claimed"
+    message_id: str
+    turn: int
+
+
+class InboxDiscarded(Payload, frozen=True):
+    event_type = "agent/inbox/discarded"
+    message_id: str
+
+
+class TurnStart(Payload, frozen=True):
+    event_type = "turn/start"
+    turn: int
+
+
+class TurnEnd(Payload, frozen=True):
+    event_type = "turn/end"
+    turn: int
+    reason: TurnEndReason
+    cause: str | None = None
+
+
+class AssistantMessage(Payload, frozen=True):
+    """A finished run of the agent's text: all of it up to a tool call or the end of the turn."""
+
+    event_type = "assistant/message"
+    turn: int
+    text: str
+
+
+class ToolStarted(Payload, frozen=True):
+    event_type = "tool/call"
+    turn: int
+    call: ToolCall
+
+
+class ToolFinished(Payload, frozen=True):
+    event_type = "tool/result"
+    turn: int
+    call_id: str
+    output: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool for one agent's scope."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """The JSON Schema of the arguments."""
+    run: Callable[[Mapping[str, Any]], Awaitable[str]]
+    """Returns the text for the agent, or raises `ToolRefusedError`."""
+    guidance: str = ""
+    """Instructions that the agent has for as long as it has the tool."""
+    acts: bool = True
+    reports: bool = False
+    """Marks the tool that takes `type` and `detail`, so an agent with no model can find it."""
+
+
+class Clock(Protocol):
+    """The only source of time, so that tests can move it."""
+
+    def now(self) -> float:
+        """Seconds since the epoch."""
+
+    async def sleep(self, seconds: float) -> None: ...
+
+
+class Embedder(Protocol):
+    """Compares texts by meaning. Blocks, so call it in a thread."""
+
+    def similarities(self, text: str, candidates: Sequence[str]) -> Sequence[float]:
+        """The cosine similarity of `text` to each candidate."""
+
+
+class Session(Protocol):
+    """An append-only log that this process owns."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def options(self) -> AgentOptions:
+        """What an agent started from this session inherits."""
+
+    @property
+    def events(self) -> Sequence[Event]:
+        """Every committed event. An event's `seq` is its index."""
+
+    async def append(self, *payloads: Payload) -> None:
+        """Commit all the payloads durably and tell the listeners, or raise `StoreError`."""
+
+    def subscribe(self, listener: Callable[[Event], None]) -> Undo:
+        """Call `listener` with each later event, in order, once it is committed."""
+
+
+class Supervisor(Protocol):
+    """Follows an agent's turns from close by, and can hold or refuse its tool calls."""
+
+    def text_streamed(self, delta: str) -> None:
+        """Receive the next piece of the coming `AssistantMessage`."""
+
+    async def before_tool(self, call: ToolCall) -> None:
+        """Return when the call may start, or raise `ToolRefusedError`."""
+
+    async def permit(self, call: ToolCall) -> bool:
+        """Answer the agent's request for permission to make this one call."""
+
+
+class Agent(Protocol):
+    """An inbox and the turns that drain it. No method waits for a turn."""
+
+    @property
+    def running(self) -> bool:
+        """Whether a turn has started and not ended."""
+
+    @property
+    def quiet_since(self) -> float | None:
+        """When the running turn last showed life. None while idle, in a tool or asking."""
+
+    async def followup(self, message: Message) -> None:
+        """Queue a turn for the message."""
+
+    async def steer(self, message: Message) -> None:
+        """Join the running turn at its next step, or open a turn if none takes the message."""
+
+    async def cancel(self, cause: Mapping[str, str]) -> None:
+        """Abort the turn and discard the inbox. `cause` is such as `{"kind": "user"}`."""
+
+    def abandon(self, cause: str) -> None:
+        """End the running turn now, without the agent's help. The next turn starts afresh."""
+
+    def install(self, tool: Tool) -> Undo:
+        """Give the tool and its guidance to this agent alone."""
+
+    def supervise(self, supervisor: Supervisor) -> Undo:
+        """Set the agent's supervisor. Without one, tools start at once and requests are denied."""
+
+
+class Host(Protocol):
+    """The runtime that a plugin lives in."""
+
+    @property
+    def clock(self) -> Clock: ...
+
+    async def open_session(self, session_id: str, *, parent: str | None = None) -> Session:
+        """Own the session, creating it if need be, and close any turn that a crash left open."""
+
+    async def agent(self, session: Session, options: AgentOptions) -> Agent:
+        """The session's agent, with its history. It is made anew if the options changed."""
+
+    async def close_session(self, session_id: str) -> None:
+        """Stop the session's agent and give up the session. Its log stays."""
+
+
+class Hooks:
+    """What a plugin may implement, with `@hookimpl`."""
+
+    @hookspec
+    def host_event_types(self) -> Sequence[type[Payload]]:
+        """The event types that the plugin writes."""
+        raise NotImplementedError
+
+    @hookspec
+    def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:
+        """Entered once the host is ready, and left while its sessions can still be written."""
+        raise NotImplementedError

@@ -1,0 +1,44 @@
+"""Where sessions are kept. A store holds rows and knows no event type."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from host_shim.api import Record
+
+Row = tuple[str, int, int, str, bool]
+"""An event's type, seq, time, data as JSON, and whether it is ignorable."""
+
+
+class SessionInfo(Record, frozen=True, omit_defaults=False):
+    id: str
+    workspace: str
+    parent: str | None
+    """The session that this one works for."""
+    created: int
+    updated: int
+    events: int
+
+
+class Store(Protocol):
+    """Every method raises `StoreError` with the cause when the storage fails."""
+
+    async def claim(
+        self, session_id: str, *, workspace: str, parent: str | None, time: int
+    ) -> SessionInfo:
+        """Become the session's one writer, creating it if it is new.
+
+        Raises `SessionBusyError`, naming the owner. The claim of a dead process ends by itself.
+        """
+
+    async def release(self, session_id: str) -> None: ...
+
+    async def append(self, session_id: str, rows: Sequence[Row]) -> None:
+        """Store all the rows durably, or none. The session must be claimed."""
+
+    async def read(self, session_id: str) -> Sequence[Row]:
+        """The session's rows, whoever owns it. Raises `UnknownSessionError`."""
+
+    async def sessions(self) -> Sequence[SessionInfo]:
+        """Every session, the most recently written first."""
+
+    async def aclose(self) -> None: ...

@@ -1,0 +1,181 @@
+"""One turn, as its driver sees it."""
+
+import json
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal
+
+import anyio
+
+from host_shim.api import (
+    AssistantMessage,
+    Message,
+    Payload,
+    Supervisor,
+    ToolCall,
+    ToolFinished,
+    ToolRefusedError,
+    ToolStarted,
+    TurnEnd,
+    TurnEndReason,
+)
+from host_shim.driver import DriverContext
+from host_shim.inbox import Inbox
+
+ReportType = Literal["progress", "result", "warning", "error", "question"]
+
+_LOGGED_OUTPUT_CHARS = 20_000
+
+
+class Turn:
+    """Every method counts as a sign of life. Once the turn has ended, none has any effect."""
+
+    def __init__(
+        self,
+        number: int,
+        context: DriverContext,
+        inbox: Inbox,
+        supervisor: Callable[[], Supervisor | None],
+    ) -> None:
+        self.number = number
+        self.messages: list[Message] = []
+        """The messages that opened the turn, already claimed."""
+        self.scope = anyio.CancelScope()
+        self._context = context
+        self._inbox = inbox
+        self._supervisor = supervisor
+        self._streamed: list[str] = []
+        self._offered: set[str] = set()
+        self._busy_with: set[object] = set()
+        self._last_life = context.clock.now()
+        self._end: TurnEnd | None = None
+        self._ended = anyio.Event()
+
+    @property
+    def quiet_since(self) -> float | None:
+        return None if self._busy_with else self._last_life
+
+    @property
+    def over(self) -> bool:
+        """Whether the turn has ended or been cancelled."""
+        return self._end is not None or self.scope.cancel_called
+
+    def alive(self) -> None:
+        """Show life that leaves no other trace, such as thinking."""
+        self._last_life = self._context.clock.now()
+
+    async def claim_steers(self) -> list[Message]:
+        """Take every waiting steer into this turn. Call it between steps."""
+        return [] if self.over else await self._inbox.claim(self._inbox.steers, self.number)
+
+    async def next_steer(self) -> Message:
+        """Wait for a steer not offered before. Unless it is claimed, it opens the next turn."""
+        while True:
+            for message in self._inbox.steers:
+                if message.id not in self._offered:
+                    self._offered.add(message.id)
+                    return message
+            await self._inbox.wait_for_arrival()
+
+    async def claim(self, message: Message) -> None:
+        """Record that a steer from `next_steer` has reached the agent in this turn."""
+        self.alive()
+        if not self.over:
+            await self._inbox.claim([message], self.number)
+
+    def stream(self, delta: str) -> None:
+        """Add to the agent's text. It is logged at `end_text`, a tool call or the turn's end."""
+        self.alive()
+        if self._end is None:
+            self._streamed.append(delta)
+            if supervisor := self._supervisor():
+                supervisor.text_streamed(delta)
+
+    async def end_text(self) -> None:
+        text, self._streamed = "".join(self._streamed), []
+        if text.strip():
+            await self._log(AssistantMessage(self.number, text))
+
+    async def say(self, text: str) -> None:
+        self.stream(text)
+        await self.end_text()
+
+    async def report(self, kind: ReportType, detail: str) -> None:
+        """Tell the user through the agent's reporting tool, or as plain text if it has none."""
+        for tool in self._context.tools.values():
+            if tool.reports:
+                await self.call_tool(tool.name, {"type": kind, "detail": detail})
+                return
+        await self.say(detail)
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
+        """Run a scoped tool, logged and supervised. Raises `ToolRefusedError`."""
+        tool = self._context.tools.get(name)
+        if tool is None or self.over:
+            raise ToolRefusedError(f"{name} is not available: no task is active.")
+        detail = json.dumps(arguments, ensure_ascii=False)
+        call = ToolCall(uuid.uuid4().hex, name, f"use {name}", detail, tool.acts)
+        await self.tool_started(call)
+        try:
+            await self.before_tool(call)
+            output = await tool.run(arguments)
+        except Exception as error:
+            await self.tool_finished(call.id, str(error), failed=True)
+            raise
+        await self.tool_finished(call.id, output)
+        return output
+
+    async def tool_started(self, call: ToolCall) -> None:
+        """Log a call of the driver's own tools. The turn shows life until it has finished."""
+        await self.end_text()
+        self._busy_with.add(call.id)
+        await self._log(ToolStarted(self.number, call))
+
+    async def tool_finished(self, call_id: str, output: str, *, failed: bool = False) -> None:
+        self._busy_with.discard(call_id)
+        await self._log(ToolFinished(self.number, call_id, output[-_LOGGED_OUTPUT_CHARS:], failed))
+
+    async def before_tool(self, call: ToolCall) -> None:
+        """Wait until the supervisor lets the call start. Raises `ToolRefusedError`."""
+        await self.end_text()
+        if (supervisor := self._supervisor()) and not self.over:
+            with self._waiting():
+                await supervisor.before_tool(call)
+        if self.over:
+            raise ToolRefusedError("The turn was cancelled.")
+
+    async def ask_permission(self, call: ToolCall) -> bool:
+        """Ask the user about one call, for as long as it takes. Nobody to ask means no."""
+        await self.end_text()
+        supervisor = self._supervisor()
+        if supervisor is None or self.over:
+            return False
+        with self._waiting():
+            return await supervisor.permit(call) and not self.over
+
+    def finish(self, reason: TurnEndReason, cause: str | None = None) -> None:
+        """For the host: settle how the turn ended. The first call wins."""
+        if self._end is None:
+            self._end = TurnEnd(self.number, reason, cause)
+            self._ended.set()
+
+    async def outcome(self) -> TurnEnd:
+        await self._ended.wait()
+        assert self._end is not None
+        return self._end
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        token = object()
+        self._busy_with.add(token)
+        try:
+            yield
+        finally:
+            self._busy_with.discard(token)
+            self.alive()
+
+    async def _log(self, payload: Payload) -> None:
+        self.alive()
+        if self._end is None:
+            await self._context.session.append(payload)

@@ -1,0 +1,70 @@
+"""Every test runs with a scrubbed environment: no keys, no user settings, no telemetry."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.clock import VirtualClock
+
+_KEPT = (
+    *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP", "CI", "XDG_CACHE_HOME"),
+    *("SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "PYTHONDONTWRITEBYTECODE"),
+    # What model downloads need.
+    *("HF_HOME", "HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
+)
+for name in list(os.environ):
+    if name not in _KEPT and not name.startswith("HF_HUB_"):
+        del os.environ[name]
+os.environ.update(
+    DO_NOT_TRACK="1",
+    DSH_TELEMETRY_DISABLED="1",
+    HF_HUB_DISABLE_IMPLICIT_TOKEN="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    ORT_DISABLE_TELEMETRY="1",
+)
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path_factory, monkeypatch):
+    """Keep the user's own settings and conversations out of reach. Models stay cached."""
+    folder = tmp_path_factory.mktemp("user")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+
+
+@pytest.fixture
+def clock():
+    return VirtualClock()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program on PATH, or skip the test and name it."""
+
+    def find(name):
+        return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+    return find
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _no_skips_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skips_in_ci((yield))
+
+
+def _no_skips_in_ci(report):
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"CI must run every test, but: {report.longrepr[-1]}"
+    return report

@@ -1,0 +1,36 @@
+"""The fixed phrases of a language: one TOML file each, in `languages/`."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+_FOLDER = files("voice_assistant") / "languages"
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    phrases: dict[str, str]
+    """What the assistant says, as `str.format` templates."""
+    control: dict[str, list[str]]
+    """What the user may say, by meaning."""
+
+    def say(self, name: str, **values: object) -> str:
+        return self.phrases[name].format(**values)
+
+
+@cache
+def known_languages() -> tuple[str, ...]:
+    return tuple(sorted(file.name.removesuffix(".toml") for file in _FOLDER.iterdir()))
+
+
+@cache
+def language(code: str) -> Language:
+    """The language's phrases, with English for each one that it lacks."""
+    base = code.lower().replace("_", "-").partition("-")[0]
+    if base not in known_languages():
+        return language("en")
+    data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
+    english = {} if base == "en" else language("en").phrases
+    return Language(base, english | data["phrases"], data["control"])

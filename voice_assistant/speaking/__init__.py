@@ -1,0 +1,23 @@
+"""Turning words into sound."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+SAMPLE_RATE = 24_000
+"""Of all speech that is played: 16-bit little-endian mono PCM."""
+
+
+@dataclass(frozen=True)
+class Audio:
+    pcm: bytes
+    notice: str | None = None
+    """Something to tell the user once, such as that another voice has taken over."""
+
+    @property
+    def seconds(self) -> float:
+        return len(self.pcm) / 2 / SAMPLE_RATE
+
+
+class Voice(Protocol):
+    async def synthesize(self, text: str) -> Audio:
+        """The whole sentence with dead air trimmed, or `VoiceError`. Never a part of it."""
