@@ -1,0 +1,102 @@
+"""One short piece of inline markdown as plain words."""
+
+import re
+from itertools import pairwise
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from voice_assistant.language import Language
+from voice_assistant.speaking.sentences import CJK
+
+UNSPOKEN = re.compile(
+    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufffd"
+    "\ud800-\uf8ff\U000e0000-\U0010ffff"  # Surrogates, private use and tags.
+    "\u20e3\u2139\u231a-\u23ff\u2500-\u2793\u2800-\u28ff\u2b00-\u2bff\ufe00-\ufe0f"  # Pictures.
+    "\u2795-\u27bf\U0001f000-\U0001faff]"
+)
+
+# Emphasis is removed by pattern, not by the parser: it may span sentences that are long spoken,
+# and CommonMark would find it in `__init__.py` and 2*3*4.
+_PARSER = MarkdownIt("zero", {"maxNesting": 4}).enable(
+    ["backticks", "escape", "entity", "link", "image", "autolink"]
+)
+_PARSER.disable("text_join")  # Keeps an escaped mark apart from the text around it.
+_NEEDS_PARSER = re.compile(r"[`\\&]|\]\(|<\w+[:@]")
+
+# Marks that are meant literally hide in the private use area while the others are removed.
+_MARKS, _HIDDEN = "*_~<[`", "\ue000\ue001\ue002\ue003\ue004\ue005"
+_HIDE, _SHOW = str.maketrans(_MARKS, _HIDDEN), str.maketrans(_HIDDEN, _MARKS)
+_DUNDERS = (
+    "|".join(
+        name.strip("_")
+        for name in sorted({*dir(type), *dir(dict), *dir(int)})
+        if name.startswith("__")
+    )
+    + "|main|all|file|slots|future|pycache|tests|version|a?enter|a?exit|a?next"
+)
+_LITERAL = re.compile(
+    rf"\b__(?:{_DUNDERS})__\b|\b__\w{{1,40}}__(?=[./]\w|[(/])|(?<=\w[./])_\w+|(?<=/)_\w+"
+    r"|(?<![^\s(])_{1,2}[a-z]\w{0,60}(?<!_)\b(?![^_]{0,200}_+(?!\w))"  # _private, never closed
+    r"|(?<=/)\*+|\*+(?=/)|(?<![^\s(_])\*(?=\.\w)"  # globs
+    r"|(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9(])|(?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])"  # 2*3
+    r"|(?<=\S )\*{1,2}(?= \S)"  # 2 * 3
+)
+_MARK = re.compile(
+    rf"\*+|~~+|`+|(?<![^\W{CJK}])_+|(?<!_)_++(?![^\W{CJK}])|(?<!\S)#+$|\[\^\w{{1,20}}\]:?|\[![A-Z]+\]"
+)
+_TAG = re.compile(
+    r"<!--.{0,500}?-->|</?(?:br|hr|details|summary)\s?/?>|</(?:p|b|i|em|strong|code|kbd|sub|sup|a)>"
+    r"|(?<!\w)<(?:p|b|i|em|strong|code|kbd|sub|sup|a href=[^<>]*)>"
+)
+_REFERENCE = re.compile(r"(?<![\w\]\[])\[([^\[\]]*[^\W\d][^\[\]]*)\]\[[\w -]*\]")
+_RULE = re.compile(r"[-=]{3,}(?!>)")
+
+_URL = re.compile(
+    r"(?<![A-Za-z0-9])(?:[a-z][a-z0-9+]{1,15}://|www\.|data:\w+/)[!#-;=?-~]*[\w/=#]", re.ASCII
+)
+_UUID = re.compile(r"(?<![0-9a-z])[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", re.I | re.ASCII)
+_TOKEN = re.compile(r"\b(?:sha\d+:|[A-Za-z]{1,8}[_-])?([0-9A-Za-z]{7,})\b(?!\.[a-z])", re.ASCII)
+_HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]+|0x[0-9a-f]{9,}", re.I)
+_NOT_HEX = re.compile(r"\d{1,3}e\d{1,3}|\d+[bdf]|ed25519", re.I)
+
+
+def plain(markdown: str, language: Language) -> str:
+    text = markdown
+    if _NEEDS_PARSER.search(text):
+        text = _words(_PARSER.parseInline(text)[0].children or [])
+    text = _URL.sub(lambda _: language.say("link"), text)
+    text = _REFERENCE.sub(r"\1", _TAG.sub(" ", text))
+    text = _LITERAL.sub(lambda found: found[0].translate(_HIDE), text)
+    text = _RULE.sub(" ", _MARK.sub("", text)).translate(_SHOW)
+    text = _UUID.sub(lambda _: language.say("id"), text)
+    text = _TOKEN.sub(lambda found: _mention(found, language), text)
+    return re.sub(r" (?=[,.!?]$)", "", " ".join(text.split()))
+
+
+def _words(tokens: list[Token]) -> str:
+    words = []
+    for token in tokens:
+        content = UNSPOKEN.sub("", token.content)  # An entity can name any character.
+        if token.type == "image":
+            words.append(_words(token.children or []))
+        elif token.type == "text" or _URL.search(content):
+            words.append(content)
+        else:
+            words.append(content.translate(_HIDE))
+    return "".join(words)
+
+
+def _mention(found: re.Match[str], language: Language) -> str:
+    body = found[1]
+    prefix = found[0].removesuffix(body)
+    if _HEX.fullmatch(body) and not _NOT_HEX.fullmatch(body):
+        if prefix[-1:] in ("", ":"):
+            return language.say("hash")
+        return language.say("id") if len(body) >= 12 else found[0]
+    # Names have a number or two in them. Random strings keep switching.
+    switches = sum(a.isdigit() != b.isdigit() for a, b in pairwise(body))
+    wordy = sum(map(len, re.findall("[a-z]{3,}", body))) > len(body) / 2
+    if len(body) >= 16 and switches >= 4 and not (wordy and not body.islower()):
+        return language.say("id")
+    return found[0]

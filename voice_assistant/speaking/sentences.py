@@ -1,0 +1,159 @@
+"""Where sentences end in markdown prose, decided one character at a time and never revised."""
+
+import re
+from itertools import pairwise
+
+MAX_LENGTH = 240
+"""Of a spoken sentence: about 15 s. A Chinese character takes as long as three letters."""
+
+CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WIDE = re.compile(f"[{CJK}]")
+_WIDE_STOPS = "。！？"
+_WIDE_QUOTES = {"“": 1, "「": 1, "『": 1, "（": 1, "”": -1, "」": -1, "』": -1, "）": -1}
+
+# Prose that has found no end is released between words at the first length, anywhere at the second.
+_LONG, _ENDLESS = 500, 4000
+
+_ENDING = re.compile(r"""([.!?…]+)([*_~]*)(["'”’)\]]*)[*_~]*$""")
+_LAST_WORD = re.compile(r"(?:^|[\s(\[\"'“*_])([^\W\d_]+(?:\.[^\W\d_]+)*)$")
+_NEVER_LAST = re.compile(r"Mr|Mrs|Ms|Dr|Prof|St|Mt|(?i:e\.g|i\.e|vs|cf|viz|approx|incl|excl|esp)")
+_SOMETIMES_LAST = re.compile(
+    r"(?i:etc|inc|ltd|corp|co|jr|sr|al|fig|figs|eq|vol|pp|ver|dept|ca|resp|[ap]\.m|ph\.d)"
+    r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec"
+)
+_INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
+_OPENER = re.compile(
+    r"I|It|Its|We|You|He|She|They|The|This|That|These|Those|There|Then|An?|All|And|But|So|If|In"
+    r"|No|Now|Next|Do|Does|Did|Is|Are|Should|Shall|Can|Would|What|Which|When|Please"
+)
+_PAUSES = [
+    re.compile(p) for p in (r"[.!?;] |[。！？；]", r"[,:] |[，、：]| [-–—] ", r" ", r"[/_-]")
+]
+
+
+class Splitter:
+    """Cuts prose into pieces of bounded length: `(text, whether a sentence ends with it)`."""
+
+    def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
+        self.pending = ""
+        self._doubt: int | None = None  # An end that the next word will confirm or deny.
+        self._held: list[int] = []  # Ends inside code or brackets: real only if those never close.
+        self._ticks = self._code_ticks = self._brackets = self._quotes = 0
+
+    def push(self, char: str) -> list[tuple[str, bool]]:
+        if char == " " and self.pending[-1:] in ("", " "):
+            return []
+        self._track_spans(char)
+        self.pending += char
+        pieces = self._settle_doubt(char) if self._doubt is not None else []
+        if char == " ":
+            pieces += self._after_word()
+        elif self._ends_wide(char):
+            pieces += self._end_at(len(self.pending))
+        size = len(self.pending)
+        if size >= _LONG and (size >= _ENDLESS or self._between_words(char)):
+            *whole, rest = self.flush()
+            pieces += [*((text, True) for text in whole), (rest, False)]
+        return pieces
+
+    def flush(self) -> list[str]:
+        """All that is pending, as the paragraph is over."""
+        self._track_spans(" ")
+        cuts = [0, *self._held, len(self.pending)]
+        pieces = [self.pending[start:end] for start, end in pairwise(cuts)]
+        self._reset()
+        return pieces
+
+    def _track_spans(self, char: str) -> None:
+        if char == "`":
+            self._ticks += 1
+            return
+        if self._ticks and not self._code_ticks:
+            self._code_ticks = self._ticks
+        elif self._ticks and self._ticks == self._code_ticks:
+            self._code_ticks = 0
+            self._held.clear()
+        self._ticks = 0
+        if self._code_ticks:
+            return
+        if char == "[":
+            self._brackets += 1
+        elif char == "]" and self._brackets:
+            self._brackets -= 1
+            self._held.clear()
+        self._quotes = max(0, self._quotes + _WIDE_QUOTES.get(char, 0))
+
+    def _between_words(self, char: str) -> bool:
+        enclosed = (self._code_ticks or self._brackets) and len(self.pending) < 2 * _LONG
+        return not enclosed and (char == " " or bool(_WIDE.match(char)))
+
+    def _ends_wide(self, char: str) -> bool:
+        if char in "!?":
+            return bool(_WIDE.match(self.pending[-2:]))
+        if self._quotes:
+            return False
+        return char in _WIDE_STOPS or (char in "”」』）" and self.pending[-2:-1] in [*_WIDE_STOPS])
+
+    def _after_word(self) -> list[tuple[str, bool]]:
+        tail = self.pending[-25:-1]
+        ending = _ENDING.search(tail)
+        if not ending:
+            return []
+        marks, _, closers = ending.groups()
+        before = tail[: ending.start()]
+        word = found[1] if (found := _LAST_WORD.search(before)) else ""
+        if marks == "." and _NEVER_LAST.fullmatch(word):
+            return []
+        if marks == ".":
+            sure = not (
+                word == "No" or any(p.fullmatch(word) for p in (_SOMETIMES_LAST, _INITIALS))
+            )
+        else:
+            sure = marks[-1] in "!?" and not closers
+        if sure and not before.endswith(" "):  # A lone mark is an argument, as in "git add . now".
+            return self._end_at(len(self.pending))
+        self._doubt = len(self.pending)
+        return []
+
+    def _settle_doubt(self, char: str) -> list[tuple[str, bool]]:
+        assert self._doubt is not None
+        position = self._doubt
+        following = self.pending[position:].lstrip("*_\"'“(")
+        before = _LAST_WORD.search(self.pending[max(0, position - 25) : position - 2])
+        # After "J." or "plan B." a capital proves nothing, so it takes the whole word.
+        initial = before and _INITIALS.fullmatch(before[1])
+        if char != " " and (not following or (initial and char.isalpha() and len(following) < 8)):
+            return []
+        self._doubt = None
+        if initial:
+            ends = bool(_OPENER.fullmatch(following[:-1])) and char != "."
+        else:
+            ends = following[:1].isupper() or bool(_WIDE.match(following))
+        return self._end_at(position) if ends else []
+
+    def _end_at(self, position: int) -> list[tuple[str, bool]]:
+        if self._code_ticks or self._brackets:
+            self._held.append(position)
+            return []
+        sentence, self.pending = self.pending[:position], self.pending[position:]
+        self._doubt, self._quotes = None, 0
+        self._held.clear()
+        return [(sentence, True)]
+
+
+def bounded(sentence: str) -> list[str]:
+    """The sentence in parts of at most `MAX_LENGTH`, cut where a speaker would best pause."""
+    parts = []
+    while True:
+        window = sentence[:MAX_LENGTH]
+        while (excess := len(window) + 2 * len(_WIDE.findall(window)) - MAX_LENGTH) > 0:
+            window = window[: -(excess // 3 or 1)]
+        if len(window) == len(sentence):
+            return [*parts, sentence]
+        pauses = ([m.end() for m in pause.finditer(window, len(window) // 3)] for pause in _PAUSES)
+        cut = next((ends[-1] for ends in pauses if ends), len(window))
+        parts.append(sentence[:cut].rstrip())
+        sentence = sentence[cut:].lstrip()

@@ -1,0 +1,229 @@
+"""Markdown, whole or streamed, as sentences fit to be spoken and shown.
+
+Past the removal of escapes, every decision is taken one character at a time from what came before.
+That is why the chunking cannot matter.
+"""
+
+import re
+
+from voice_assistant.language import language as load_language
+from voice_assistant.speaking.plain import UNSPOKEN, plain
+from voice_assistant.speaking.sentences import CJK, Splitter, bounded
+
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\r\n]{0,2048}(?:\x07|\x1b\\)|[ -/]?[0-~])"
+)
+_UNFINISHED = re.compile(
+    r"(?:\x1b(?:\[[0-?]{0,64}[ -/]?|\][^\x07\x1b\r\n]{0,2048}\x1b?|[ -/])?|\r)\Z"
+)
+_NEWLINE = re.compile(r"\r\n?|[\u2028\u2029]")
+_SPACE = re.compile(r"[^\S\n]")
+_WIDE = re.compile(f"[{CJK}]")
+
+_PREFIX = re.compile(
+    r"(?: *>(?![=\d]))* *(?:(?P<heading>#{1,6} )|(?P<item>(?:[-*+•] +)+|(?P<number>\d{1,3})[.)] +)"
+    r"(?:\[(?P<box>[ xX])\] )?)?"
+)
+_FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
+_DELIMITER_CELL = re.compile(r":?-+:?")
+_CONTINUES = re.compile(r"[a-z]+(?:[ ,.!?']|$)")
+_UNFINISHED_LINE = re.compile(r"(?:,|\b(?:the|an?|of|and|or|in|on|to|for|with|from|is|are)) $")
+_BOXES = {"en": ("To do: ", "Done: "), "zh": ("待办：", "已完成：")}
+
+_MAX_HEAD = 400
+_TABLE_ROWS, _TABLE_COLUMNS, _TABLE_ROW_LENGTH = 4, 4, 300
+
+
+def speakable(text: str, language: str = "en") -> list[str]:
+    """The sentences to say for `text`. Numbers and names stay as they were written."""
+    stream = SentenceStream(language)
+    return stream.feed(text) + stream.finish()
+
+
+class SentenceStream:
+    """`speakable` for one text that arrives in chunks: each sentence as soon as it is certain."""
+
+    def __init__(self, language: str = "en") -> None:
+        self._language = load_language(language)
+        self._boxes = _BOXES.get(language[:2], ("", ""))
+        self._splitter = Splitter()
+        self._ready: list[str] = []
+        self._unfinished = ""  # The start of an escape sequence or of a CRLF.
+        self._carried = ""  # Plain words of an overlong sentence that await the rest of it.
+        self._line: list[str] = []  # Held until it is known what kind of line this is.
+        self._reading = "head"  # Or "prose", which streams, or "whole", which needs the full line.
+        self._block = ""  # "heading", "item", "paragraph" or "code"; empty after a blank line.
+        self._in_list = False
+        self._fence = ""
+        self._rows: list[str] = []
+
+    def feed(self, chunk: str) -> list[str]:
+        text = self._unfinished + chunk
+        unfinished = _UNFINISHED.search(text, max(0, len(text) - 2060))
+        cut = unfinished.start() if unfinished else len(text)
+        self._unfinished = text[cut:]
+        self._read(text[:cut])
+        return self._take()
+
+    def finish(self) -> list[str]:
+        if self._line:
+            self._end_line()
+        self._end_table()
+        self._end_prose(stop=self._block != "paragraph")
+        return self._take()
+
+    def _take(self) -> list[str]:
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _read(self, text: str) -> None:
+        text = UNSPOKEN.sub("", _NEWLINE.sub("\n", _ESCAPE.sub("", text)))
+        for char in _SPACE.sub(" ", text.replace("\t", "    ")):
+            if char == "\n":
+                self._end_line()
+            elif self._reading == "prose":
+                self._prose(char)
+            else:
+                self._line.append(char)
+                if self._reading == "head" and self._head_is_complete(char):
+                    self._read_head()
+
+    def _head_is_complete(self, char: str) -> bool:
+        """Whether the line's first word is over, and with it any markers."""
+        after_word = len(self._line) > 1 and self._line[-2].isalpha() and not char.isalpha()
+        wide = char > "~" and _WIDE.match(char)
+        return bool((after_word and char != "]") or wide or len(self._line) >= _MAX_HEAD)
+
+    def _read_head(self) -> None:
+        head = "".join(self._line)
+        body = head[_prefix(head).end() :]
+        if self._fence or self._rows or body.startswith(("```", "~~~", "|")) or self._is_code(head):
+            self._reading = "whole"
+        else:
+            self._reading = "prose"
+            self._line.clear()
+            self._start_prose(head)
+
+    def _is_code(self, line: str) -> bool:
+        indented = line.startswith("    ") and not _prefix(line)["item"]
+        return indented and self._block in ("", "code") and not self._in_list
+
+    def _end_line(self) -> None:
+        if self._reading != "prose":
+            self._whole_line("".join(self._line))
+        self._line.clear()
+        self._reading = "head"
+        self._prose(" ")
+        if self._block == "heading":
+            self._end_prose()
+
+    def _whole_line(self, line: str) -> None:
+        body = line[_prefix(line).end() :].strip()
+        if self._fence:
+            closing = line.strip(" >")
+            if closing.startswith(self._fence) and not closing.strip(self._fence[0]):
+                self._fence = ""
+            return
+        if self._is_row(body):
+            return
+        self._end_table()
+        if fence := _FENCE.fullmatch(body):
+            self._fence = fence[1] or fence[2]
+            self._mention_code()
+            self._block = ""
+        elif body and self._is_code(line):
+            if self._block != "code":
+                self._mention_code()
+            self._block = "code"
+        elif body:
+            self._start_prose(line)
+        elif self._block != "code":
+            self._end_prose()
+            self._block = ""
+
+    def _mention_code(self) -> None:
+        self._end_prose()
+        self._ready.append(self._language.say("code_block"))
+
+    def _start_prose(self, line: str) -> None:
+        prefix = _prefix(line)
+        body = line[prefix.end() :]
+        marker = "heading" if prefix["heading"] else "item" if prefix["item"] else ""
+        wrapped = _CONTINUES.match(body) or _UNFINISHED_LINE.search(self._splitter.pending[-8:])
+        if marker or not wrapped or self._block not in ("item", "paragraph"):
+            self._end_prose()
+            self._block = marker or "paragraph"
+            self._in_list = marker == "item" or (self._in_list and line.startswith(" "))
+        if prefix["box"]:
+            body = self._boxes[prefix["box"] != " "] + body
+        if prefix["number"]:  # Kept, so that the listener can answer "the second one".
+            body = f"{prefix['number']}: {body}"
+        self._prose(body)
+
+    def _prose(self, text: str) -> None:
+        for char in text:
+            for piece, ends in self._splitter.push(char):
+                self._say(piece, ends=ends)
+
+    def _end_prose(self, *, stop: bool = True) -> None:
+        for piece in self._splitter.flush():
+            self._say(piece, stop=stop)
+
+    def _say(self, markdown: str, *, ends: bool = True, stop: bool = False) -> None:
+        if not markdown and not self._carried:
+            return
+        text = (self._carried + plain(markdown, self._language)).lstrip(" 。！？，").rstrip()
+        if stop and text and text.rstrip("\"')”’」』）")[-1:] not in ".!?…:;,。！？：；，":
+            text += "。" if _WIDE.search(text) else "."
+        parts = bounded(text)
+        self._carried = "" if ends else parts.pop() + " " * markdown.endswith(" ")
+        self._ready += [part for part in parts if any(map(str.isalnum, part))]
+
+    def _is_row(self, body: str) -> bool:
+        """Take the line as a row of a table, if it is one."""
+        if "|" not in body:
+            return False
+        if not self._rows:
+            if "|" in self._splitter.pending and _is_delimiter(body):
+                self._rows.append("".join(self._splitter.flush()))
+            elif not body.startswith("|"):
+                return False
+            self._end_prose()
+        if len(self._rows) <= _TABLE_ROWS + 2:  # One too many is all it takes to call it long.
+            self._rows.append(body)
+        return True
+
+    def _end_table(self) -> None:
+        if not self._rows:
+            return
+        lines, self._rows, self._block = self._rows, [], ""
+        rows = [_cells(line) for line in lines if not _is_delimiter(line)]
+        header = rows.pop(0) if len(rows) > 1 and _is_delimiter(lines[1]) else []
+        if (
+            len(lines) > _TABLE_ROWS + 2
+            or any(len(row) > _TABLE_COLUMNS for row in rows)
+            or any(len(line) > _TABLE_ROW_LENGTH for line in lines)
+        ):
+            self._ready.append(self._language.say("table"))
+            return
+        for row in rows:
+            self._say(", ".join(_labelled(header, row)), stop=True)
+
+
+def _prefix(line: str) -> re.Match[str]:
+    prefix = _PREFIX.match(line, 0, _MAX_HEAD)
+    assert prefix is not None  # Every part of the pattern is optional.
+    return prefix
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+
+
+def _is_delimiter(line: str) -> bool:
+    return all(map(_DELIMITER_CELL.fullmatch, _cells(line)))
+
+
+def _labelled(header: list[str], row: list[str]) -> list[str]:
+    labels = [f"{label}: " if label else "" for label in header] + [""] * len(row)
+    return [label + cell for label, cell in zip(labels, row, strict=False) if cell]
