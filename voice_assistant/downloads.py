@@ -7,8 +7,10 @@ import platformdirs
 
 from voice_assistant.errors import ModelError
 
-# ONNX Runtime's telemetry is on unless this is set before it loads, and every model comes by here.
+# These libraries read their switches once, as they load, and every model comes by here first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
 def cache_folder() -> Path:
@@ -17,15 +19,21 @@ def cache_folder() -> Path:
 
 def fetch(repo: str, filename: str, *, offline: bool = False) -> Path:
     """The file's local path. The hub client shows progress and puts only whole files in place."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    cached = try_to_load_from_cache(repo, filename)
+    cached = hub.try_to_load_from_cache(repo, filename)
     if isinstance(cached, str):
         return Path(cached)
     if offline:
         raise ModelError(f"The model {repo} is not downloaded yet. Run once without --offline.")
     try:
-        return Path(hf_hub_download(repo, filename))
+        # A download retries an unreachable hub for minutes. This question is asked only once.
+        hub.get_hf_file_metadata(hub.hf_hub_url(repo, filename))
+        return Path(hub.hf_hub_download(repo, filename))
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"The model {repo} could not be downloaded: {cause}") from error
+        raise ModelError(f"The model {repo} could not be downloaded: {cause(error)}") from error
+
+
+def cause(error: BaseException) -> str:
+    """A library's error, in one line."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__
