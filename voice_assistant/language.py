@@ -15,6 +15,14 @@ class Language:
     """What the assistant says, as `str.format` templates."""
     control: dict[str, list[str]]
     """What the user may say, by meaning."""
+    examples: dict[str, list[str]]
+    """Utterances that the local router compares with, by intent."""
+    cues: dict[str, list[str]]
+    """Words that speak for an intent wherever they stand."""
+    grammar: dict[str, list[str]]
+    """Classes of words, by which the local router knows an instruction."""
+    numbers: dict[str, int]
+    """The words that numbers are spoken with."""
 
     def say(self, name: str, **values: object) -> str:
         return self.phrases[name].format(**values)
@@ -22,7 +30,8 @@ class Language:
 
 @cache
 def known_languages() -> tuple[str, ...]:
-    return tuple(sorted(file.name.removesuffix(".toml") for file in _FOLDER.iterdir()))
+    names = (file.name for file in _FOLDER.iterdir())
+    return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
 
 
 @cache
@@ -33,4 +42,5 @@ def language(code: str) -> Language:
         return language("en")
     data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
     english = {} if base == "en" else language("en").phrases
-    return Language(base, english | data["phrases"], data["control"])
+    tables = ("control", "examples", "cues", "grammar", "numbers")
+    return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))

@@ -1,0 +1,216 @@
+"""Control phrases: what needs no model, and the only way to an approval."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from voice_assistant.events import Action, Decision
+from voice_assistant.language import language
+from voice_assistant.routing import RoutingRequest
+from voice_assistant.routing.words import Words, is_question, phrases, words
+
+PADDING = frozenset({"filler", "polite", "request", "thanks", "okay", "backchannel"})
+"""Meanings that leave the phrase beside them as it is."""
+
+_LONGEST_UTTERANCE = 24
+
+# Phrases that may be said together: the first group gives the meaning, the second may go with it.
+# Any other mixture, such as "yes, wait, no", is no control phrase.
+_TOGETHER = (
+    ("revoke", {"no", "wait"}),
+    ("always", {"yes", "proceed"}),
+    ("proceed", {"yes"}),
+    ("cancel", {"abort", "stop", "drop", "wait", "yes", "no"}),
+    ("abort", {"stop", "drop", "wait", "yes"}),
+    ("hush", {"stop", "wait", "yes", "no"}),
+    ("keep", {"resume", "yes", "no"}),
+    ("resume", {"yes", "no", "proceed", "drop"}),
+    ("repeat", {"wait"}),
+    ("no", {"negation", "wait"}),
+    ("drop", {"stop", "wait", "no"}),
+    ("stop", {"wait", "yes", "no"}),
+)
+
+
+def control_decision(request: RoutingRequest) -> Decision | None:
+    """The decision, if the whole utterance is a control phrase and means something now."""
+    heard = meanings(request.text)
+    if heard is None:
+        return None
+    phrase = _Phrase(request, heard)
+    if not phrase.meaning:
+        return None
+    if request.confirming_cancel and phrase.active and (answer := _cancel_answer(phrase)):
+        return answer
+    if request.state == "approval" and (answer := _approval_answer(phrase)):
+        return answer
+    if request.state == "question" and (answer := _question_answer(phrase)):
+        return answer
+    return _BY_MEANING[phrase.meaning](phrase)
+
+
+def meanings(text: str) -> frozenset[str] | None:
+    """The meanings of the fewest phrases that make up all of `text`. None if none do."""
+    said = words(text)
+    if len(said) > _LONGEST_UTTERANCE:
+        return None
+    lexicon = _lexicon()
+    readings: dict[int, tuple[str, ...]] = {0: ()}
+    for end in range(1, len(said) + 1):
+        found = [
+            (*before, lexicon[said[start:end]])
+            for start, before in readings.items()
+            if said[start:end] in lexicon
+        ]
+        if found:
+            readings[end] = min(found, key=len)
+    return frozenset(readings[len(said)]) if len(said) in readings else None
+
+
+def open_question(request: RoutingRequest) -> bool:
+    """Whether the assistant's last words asked something of their own, outside any task."""
+    last = next((said.text for said in reversed(request.history) if said.role == "assistant"), "")
+    fixed = language(request.language).phrases.values()
+    return is_question(last.rstrip()[-1:]) and last not in fixed
+
+
+@cache
+def _lexicon() -> dict[Words, str]:
+    return {phrase: name for name, group in phrases("control").items() for phrase in group}
+
+
+def _meaning(heard: frozenset[str]) -> str | None:
+    core = heard - PADDING
+    if not core:
+        if "thanks" in heard:
+            return None
+        return next((name for name in ("okay", "backchannel") if name in heard), "filler")
+    if len(core) == 1:
+        return "no" if "negation" in core else next(iter(core))
+    return next((name for name, rest in _TOGETHER if name in core and core <= {name, *rest}), None)
+
+
+class _Phrase:
+    """A control phrase in its situation."""
+
+    def __init__(self, request: RoutingRequest, heard: frozenset[str]) -> None:
+        self.request = request
+        self.heard = heard
+        self.meaning = _meaning(heard)
+        self.active = request.state != "idle"
+        self.asked = is_question(request.text)
+        trails_off = request.text.rstrip().endswith(("...", "…", "-", "—"))
+        self.firm = not (self.asked or trails_off)
+
+    def decide(self, action: Action, say: str | None = None, **fields: Any) -> Decision:
+        reply = language(self.request.language).say(say) if say else None
+        reason = f"the phrase '{self.meaning}' in state {self.request.state}"
+        return Decision(action, "control", reason, reply=reply, **fields)
+
+    def confirm_cancel(self) -> Decision:
+        return self.decide("clarify", "confirm_cancel", confirm_cancel=True)
+
+
+def _cancel_answer(phrase: _Phrase) -> Decision | None:
+    meaning = phrase.meaning
+    if meaning in ("no", "keep", "resume") or (meaning == "drop" and "stop" not in phrase.heard):
+        return phrase.decide("chat", "carrying_on")
+    if meaning == "stop" and phrase.request.speaking and "yes" not in phrase.heard:
+        return None
+    if meaning in ("yes", "proceed", "stop", "abort", "cancel"):
+        sure = phrase.firm and not phrase.heard & {"no", "wait"}
+        return phrase.decide("cancel") if sure else phrase.confirm_cancel()
+    return phrase.confirm_cancel() if meaning in ("okay", "backchannel", "always") else None
+
+
+def _approval_answer(phrase: _Phrase) -> Decision | None:
+    meaning = phrase.meaning
+    if meaning in ("yes", "proceed", "always"):
+        if phrase.firm and "request" not in phrase.heard:
+            return phrase.decide("approve", standing=meaning == "always")
+        return phrase.decide("clarify", "approval_unclear")
+    if meaning in ("no", "abort", "drop") or (meaning == "stop" and "no" in phrase.heard):
+        return phrase.decide("deny")
+    if meaning in ("okay", "backchannel") or (
+        meaning in ("resume", "keep") and not phrase.request.parked
+    ):
+        return phrase.decide("clarify", "approval_unclear")
+    return None
+
+
+def _question_answer(phrase: _Phrase) -> Decision | None:
+    meaning = phrase.meaning
+    if meaning in ("yes", "proceed", "always", "no", "okay") or (
+        meaning in ("resume", "keep") and not phrase.request.parked
+    ):
+        return phrase.decide("update")
+    # "Cancel it" may answer the agent's question as well as end the task.
+    return phrase.confirm_cancel() if meaning == "abort" else None
+
+
+def _cancel(phrase: _Phrase) -> Decision:
+    wondering = phrase.asked and "request" not in phrase.heard
+    cut_short = not phrase.firm and not phrase.asked
+    if phrase.active and (wondering or cut_short):
+        return phrase.confirm_cancel()
+    return phrase.decide("cancel")
+
+
+def _stop(phrase: _Phrase) -> Decision:
+    if phrase.request.speaking or not phrase.active:
+        return phrase.decide("hush")
+    return phrase.confirm_cancel()
+
+
+def _drop(phrase: _Phrase) -> Decision:
+    return phrase.confirm_cancel() if phrase.active else phrase.decide("chat", "chat_okay")
+
+
+def _resume(phrase: _Phrase) -> Decision:
+    request = phrase.request
+    if request.interrupted_task and not phrase.active and not request.parked:
+        return phrase.decide("delegate", instruction=request.interrupted_task)
+    return phrase.decide("resume")
+
+
+def _keep(phrase: _Phrase) -> Decision:
+    if phrase.active and not (phrase.request.speaking or phrase.request.parked):
+        return phrase.decide("chat", "carrying_on")
+    return phrase.decide("resume")
+
+
+def _yes(phrase: _Phrase) -> Decision | None:
+    return None if open_question(phrase.request) else phrase.decide("ignore")
+
+
+def _proceed(phrase: _Phrase) -> Decision | None:
+    return phrase.decide("resume") if phrase.request.parked else None
+
+
+def _no(phrase: _Phrase) -> Decision | None:
+    if phrase.active:
+        # It refuses an action that was just announced.
+        return phrase.decide("deny")
+    return phrase.decide("hush") if phrase.request.speaking else _yes(phrase)
+
+
+_BY_MEANING: dict[str, Callable[[_Phrase], Decision | None]] = {
+    "hush": lambda phrase: phrase.decide("hush"),
+    "wait": lambda phrase: phrase.decide("hush"),
+    "repeat": lambda phrase: phrase.decide("repeat"),
+    "status": lambda phrase: phrase.decide("status"),
+    "revoke": lambda phrase: phrase.decide("deny", standing=True),
+    "filler": lambda phrase: phrase.decide("ignore"),
+    "backchannel": lambda phrase: phrase.decide("ignore"),
+    "always": lambda phrase: None,
+    "cancel": _cancel,
+    "abort": _cancel,
+    "stop": _stop,
+    "drop": _drop,
+    "resume": _resume,
+    "keep": _keep,
+    "yes": _yes,
+    "okay": _yes,
+    "proceed": _proceed,
+    "no": _no,
+}

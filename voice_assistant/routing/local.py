@@ -1,0 +1,100 @@
+"""The router that needs no language model."""
+
+from anyio import to_thread
+
+from host_shim.api import Embedder
+from voice_assistant.events import Action, Decision
+from voice_assistant.language import language
+from voice_assistant.routing import RoutingRequest
+from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
+from voice_assistant.routing.intents import Guess, asks, guess
+
+_LIKELY = 0.42
+_CLEAR = 0.62
+_CHAT = ("greeting", "presence", "thanks", "praise", "goodbye", "help", "other")
+_HARMLESS: dict[str, Action] = {
+    "status": "status",
+    "hush": "hush",
+    "resume": "resume",
+    "repeat": "repeat",
+}
+
+
+class LocalRouter:
+    """Routes by rules and by likeness to examples. Likeness never cancels or approves."""
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self._embedder = embedder
+
+    async def route(self, request: RoutingRequest) -> Decision:
+        if decision := control_decision(request) or _unplaced_phrase(request):
+            return decision
+        if self._embedder is None:
+            return _decide(request, guess(request.text, None))
+        found = await to_thread.run_sync(
+            guess, request.text, self._embedder, abandon_on_cancel=True
+        )
+        return _decide(request, found)
+
+
+def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
+    """Control phrases that contradict each other, or that answer no question of the task's."""
+    heard = meanings(request.text)
+    if heard is None:
+        return None
+    core = heard - PADDING
+    if not core and "thanks" in heard:
+        return _decide(request, Guess("thanks", 1.0, "only thanks"))
+    if request.state in ("idle", "running") and open_question(request):
+        if core <= {"yes", "proceed"}:
+            return _instruct(request, "a yes to the assistant's last question")
+        if core <= {"no", "negation", "wait"}:
+            return _say(request, "chat", "chat_okay", "a no to the assistant's last question")
+    return _ask(request, f"control phrases with no one meaning here: {', '.join(sorted(core))}")
+
+
+def _decide(request: RoutingRequest, found: Guess) -> Decision:
+    intent, reason = found.intent, found.reason
+    clear = found.score >= _CLEAR
+    if request.state == "question" and not _leaves_the_question(request, found):
+        return _instruct(request, f"taken as the answer; {reason}")
+    if found.score < _LIKELY or intent == "unsure":
+        return _ask(request, f"unsure; {reason}")
+    if request.state == "approval":
+        instruction = intent == "work" and clear and not asks(request.text)
+        if not (instruction or (clear and intent in ("status", "repeat", "hush", "cancel"))):
+            return _ask(request, f"neither a plain answer nor an instruction; {reason}")
+    if intent == "work":
+        return _instruct(request, reason)
+    if intent in _HARMLESS:
+        return Decision(_HARMLESS[intent], "local", reason)
+    if intent in _CHAT:
+        return _say(request, "chat", f"chat_{intent}", reason)
+    if request.state == "idle":
+        return _say(request, "chat", "no_task", reason)
+    if intent == "keep":
+        return _say(request, "chat", "carrying_on", reason)
+    return _say(request, "clarify", "confirm_cancel", reason)
+
+
+def _leaves_the_question(request: RoutingRequest, found: Guess) -> bool:
+    """An answer can be any words at all, so only a clear other meaning is not one."""
+    if found.intent in ("status", "help", "presence", "other"):
+        return found.score >= _CLEAR and asks(request.text)
+    return found.score >= _CLEAR and found.intent in ("repeat", "hush", "cancel", "thanks")
+
+
+def _instruct(request: RoutingRequest, reason: str) -> Decision:
+    return Decision("delegate" if request.state == "idle" else "update", "local", reason)
+
+
+def _ask(request: RoutingRequest, reason: str) -> Decision:
+    if request.confirming_cancel and request.state != "idle":
+        return _say(request, "clarify", "confirm_cancel", reason)
+    phrase = "approval_unclear" if request.state == "approval" else "unclear"
+    return _say(request, "clarify", phrase, reason)
+
+
+def _say(request: RoutingRequest, action: Action, phrase: str, reason: str) -> Decision:
+    reply = language(request.language).say(phrase)
+    return Decision(action, "local", reason, reply=reply, confirm_cancel=phrase == "confirm_cancel")
