@@ -1,0 +1,110 @@
+"""The local voice. Its libraries and model load on first use, in a thread."""
+
+import json
+import os
+import re
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio.to_thread
+
+from voice_assistant.downloads import fetch
+from voice_assistant.errors import BadInputError, VoiceError
+from voice_assistant.speaking import Audio
+from voice_assistant.speaking.pronounce import pronounce
+
+if TYPE_CHECKING:
+    import piper
+
+DEFAULT_VOICES = {"en": "en_US-ljspeech-medium"}
+NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
+
+_NOISE, _LENGTH_NOISE, _PACE = 0.0, 0.0, 1.0
+
+
+class PiperVoice:
+    """`name` is a voice of rhasspy/piper-voices, or the path of an .onnx file."""
+
+    sends_text_to = None
+
+    def __init__(
+        self, name: str = DEFAULT_VOICES["en"], *, offline: bool = False, speed: float = 1.0
+    ) -> None:
+        if name.endswith(".onnx"):
+            for path in (name, f"{name}.json"):
+                if not Path(path).expanduser().is_file():
+                    raise BadInputError(f"The Piper voice file {path!r} does not exist.")
+        elif not NAME.fullmatch(name):
+            raise BadInputError(
+                f"{name!r} is not a Piper voice. Name one like {DEFAULT_VOICES['en']}, "
+                "or an .onnx file."
+            )
+        self.description = f"Piper ({Path(name).name})"
+        self._name, self._offline, self._speed = name, offline, speed
+        self._model: piper.PiperVoice | None = None
+        self._loading = threading.Lock()
+
+    async def load(self) -> None:
+        if self._model is None:
+            await anyio.to_thread.run_sync(self._load, abandon_on_cancel=True)
+
+    async def synthesize(self, text: str) -> Audio:
+        return await anyio.to_thread.run_sync(self._synthesize, text, abandon_on_cancel=True)
+
+    def _load(self) -> "piper.PiperVoice":
+        with self._loading:
+            try:
+                self._model = self._model or _open_model(*self._files())
+            except Exception as error:  # ONNX Runtime's errors share no base class.
+                raise VoiceError(str(error).strip().partition("\n")[0]) from error
+            return self._model
+
+    def _files(self) -> list[Path]:
+        suffixes = (".onnx", ".onnx.json")
+        if not (parts := NAME.fullmatch(self._name)):
+            return [Path(self._name).expanduser().with_suffix(suffix) for suffix in suffixes]
+        locale, language, speaker, quality = parts.groups()
+        stem = f"{language}/{locale}/{speaker}/{quality}/{self._name}"
+        return [fetch("rhasspy/piper-voices", stem + s, offline=self._offline) for s in suffixes]
+
+    def _synthesize(self, text: str) -> Audio:
+        model = self._load()
+        import numpy as np
+        import piper
+
+        from voice_assistant.speaking import pcm
+
+        settings = piper.SynthesisConfig(
+            length_scale=model.config.length_scale * _PACE / self._speed,
+            noise_scale=_NOISE,
+            noise_w_scale=_LENGTH_NOISE,
+            volume=0.9,  # Room for the resampler's overshoot.
+        )
+        words = pronounce(text, model.config.espeak_voice.partition("-")[0])
+        try:
+            # eSpeak is not thread-safe, but Piper holds its own lock around it.
+            chunks = [chunk.audio_float_array for chunk in model.synthesize(words, settings)]
+        except Exception as error:
+            raise VoiceError(str(error).strip().partition("\n")[0]) from error
+        if not chunks:
+            raise VoiceError("The text has nothing to say.")
+        return Audio(pcm.from_samples(np.concatenate(chunks), model.config.sample_rate))
+
+
+def _open_model(model: Path, config: Path) -> "piper.PiperVoice":
+    """As `PiperVoice.load`, which has no way to pass session options."""
+    import onnxruntime
+    import piper
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = min(cores or 1, 4)
+    # Spinning threads would take the cores from recognition between sentences.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # The arena would keep the memory of the longest sentence for ever.
+    options.enable_cpu_mem_arena = False
+    return piper.PiperVoice(
+        onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"]),
+        piper.PiperConfig.from_dict(json.loads(config.read_bytes())),
+    )

@@ -1,0 +1,71 @@
+"""Written words as a voice should say them. What is shown and logged stays as it was written."""
+
+import re
+from collections.abc import Callable
+
+_UNITS = {
+    "ns": "nanosecond",
+    "µs": "microsecond",
+    "ms": "millisecond",
+    "s": "second",
+    "min": "minute",
+    "kb": "kilobyte",
+    "mb": "megabyte",
+    "gb": "gigabyte",
+    "kib": "kibibyte",
+    "mib": "mebibyte",
+    "gib": "gibibyte",
+}
+_SIGNS = {
+    "->": "to",
+    "=>": "to",
+    "→": "to",
+    "==": "equals",
+    "!=": "is not",
+    "<=": "is at most",
+    ">=": "is at least",
+    "<": "is less than",
+    ">": "is greater than",
+    "=": "equals",
+    "*": "times",
+    "**": "to the power of",
+    "&&": "and",
+    "||": "or",
+}
+_WORDS = {"py": "pie", "pytest": "pie test", "mypy": "my pie", "json": "jason", "yml": "yaml"}
+
+
+def _unit(found: re.Match[str]) -> str:
+    return f"{found[1]} {_UNITS[found[2].lower()]}{'' if found[1] == '1' else 's'}"
+
+
+_Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
+_ENGLISH: _Rules = [
+    (r"\be\.g\.", "for example"),
+    (r"\bi\.e\.", "that is"),
+    # Not "the 1990s", and not "404s".
+    (r"(?<![\w.])(?!\d{3,4}s)(\d+(?:\.\d+)?) ?([nµm]?s|min|[kKMG]i?B)\b", _unit),
+    (r"(?<= )(?:[-=]>|→|[=!<>]=|[<>=]|\*\*?|&&|\|\|)(?= )", lambda found: _SIGNS[found[0]]),
+    (r"(?<=\d)\*(?=\d)", " times "),
+    (r"(?<!\S)-(?=\d)", "minus "),
+    (r"(?<!\S)~(?=\d)", "about "),
+    (r"(?<=\w)<(?=\w)", " of "),
+    (r"(\.[a-z]{1,4}):(\d+)", r"\1, line \2"),
+    (r"\b(\d+|v\d+)((?:\.\d+){2,})", lambda found: found[0].replace(".", " point ")),
+    (r"(?<![\w.])([A-Za-z]\.){2,}(?!\w)", lambda found: found[0].upper().replace(".", " ")),
+    (r"\.(?=[A-Za-z_])", " dot "),
+    (r"(?<=[a-z]{2})(?=[A-Z][a-z])", " "),
+    (rf"(?<![^\W_])(?:{'|'.join(_WORDS)})(?![^\W_])", lambda found: _WORDS[found[0]]),
+]
+_ANY_LANGUAGE: _Rules = [
+    (r"::", ", "),
+    # Brackets go too because Piper and eSpeak would read "[[x]]" as phonemes.
+    (r"[_\[\]{}<>|`\x00-\x1f]+", " "),
+    (r" +(?=[ ,.!?](?!\d))", ""),
+]
+
+
+def pronounce(text: str, language: str) -> str:
+    for pattern, replacement in (_ENGLISH if language == "en" else []) + _ANY_LANGUAGE:
+        text = re.sub(pattern, replacement, text)
+    return text.strip()

@@ -1,0 +1,200 @@
+"""Choosing a voice by name, and carrying on when it fails."""
+
+from collections.abc import Awaitable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from typing import TypeVar
+
+from host_shim.api import Clock
+from voice_assistant.deadline import deadline
+from voice_assistant.errors import BadInputError, VoiceError
+from voice_assistant.language import language as load_language
+from voice_assistant.speaking import Audio, Voice, edge, piper
+from voice_assistant.speaking.speakable import speakable
+
+T = TypeVar("T")
+
+ENTRY_POINT_GROUP = "voice_assistant.voices"
+
+LOAD_SECONDS = 300
+"""Long, because the first load downloads the model."""
+STALL_SECONDS = 30
+REST_SECONDS = 60
+"""How long a voice that failed is left alone."""
+
+_CACHED_PHRASES, _CACHED_LENGTH = 128, 100
+_INSTALL_PIPER = "Install voice-assistant[piper] for a local voice."
+
+
+@dataclass
+class _Candidate:
+    voice: Voice
+    description: str
+    sends_text_to: str | None
+    cache: dict[str, Audio] = field(default_factory=dict)
+    failure: str | None = None
+    announced: bool = False
+    rests_until: float = 0
+
+
+class SpokenVoice:
+    """Speaks with the first of `voices` that works, and remembers fixed phrases."""
+
+    def __init__(
+        self,
+        voices: Sequence[Voice],
+        *,
+        clock: Clock,
+        language: str = "en",
+        notice: str | None = None,
+    ) -> None:
+        """`notice` says why the wanted voice is not among `voices`."""
+        self._candidates = [_Candidate(v, _describe(v), _destination(v)) for v in voices]
+        self._clock, self._language, self._notice = clock, language, notice
+        self._fixed: set[str] = set()
+        self._fix(text for text in load_language(language).phrases.values() if "{" not in text)
+        self.description = ", else ".join(c.description for c in self._candidates) or "text only"
+        self.sends_text_to = self._candidates[0].sends_text_to if voices else None
+
+    async def synthesize(self, text: str) -> Audio:
+        """The whole sentence, or `VoiceError` when no voice is left."""
+        if not any(map(str.isalnum, text)):
+            raise VoiceError("The text has nothing to say.")
+        for index, candidate in enumerate(self._candidates):
+            if audio := await self._try(candidate, text):
+                return Audio(audio.pcm, self._notice_for(index) or audio.notice)
+        causes = [self._notice, *(candidate.failure for candidate in self._candidates)]
+        raise VoiceError(" ".join(filter(None, causes)))
+
+    async def warm(self, phrases: Iterable[str]) -> None:
+        """Load the voice and cache `phrases`. A cloud voice caches each when it first says it.
+
+        A failure is left for `synthesize`, whose caller can tell the user.
+        """
+        sentences = self._fix(phrases)
+        for candidate in self._candidates[:1]:
+            with suppress(VoiceError):
+                await self._speak(candidate, [] if candidate.sends_text_to else sentences)
+
+    def _fix(self, phrases: Iterable[str]) -> list[str]:
+        sentences = [s for phrase in phrases for s in speakable(phrase, self._language)]
+        for sentence in sentences:
+            if len(sentence) <= _CACHED_LENGTH and len(self._fixed) < _CACHED_PHRASES:
+                self._fixed.add(sentence)
+        return [sentence for sentence in sentences if sentence in self._fixed]
+
+    async def _try(self, candidate: _Candidate, text: str) -> Audio | None:
+        began = self._clock.now()
+        if began < candidate.rests_until:
+            return None
+        if text in candidate.cache:
+            return candidate.cache[text]
+        try:
+            [audio] = await self._speak(candidate, [text])
+        except VoiceError as error:
+            candidate.failure = f"{candidate.description} failed: {str(error).rstrip('.')}."
+            # A local voice that fails at once costs nothing to try on the next sentence.
+            if candidate.sends_text_to or self._clock.now() - began > 1:
+                candidate.rests_until = self._clock.now() + REST_SECONDS
+            return None
+        candidate.failure, candidate.announced = None, False
+        return audio
+
+    async def _speak(self, candidate: _Candidate, sentences: list[str]) -> list[Audio]:
+        spoken = []
+        if load := getattr(candidate.voice, "load", None):
+            await self._within(LOAD_SECONDS, load())
+        for text in sentences:
+            audio = await self._within(STALL_SECONDS, candidate.voice.synthesize(text))
+            if text in self._fixed:
+                candidate.cache[text] = Audio(audio.pcm)
+            spoken.append(audio)
+        return spoken
+
+    async def _within(self, seconds: float, work: Awaitable[T]) -> T:
+        with deadline(self._clock, seconds):
+            try:
+                return await work
+            except Exception as error:  # Another package's voice may raise anything.
+                cause = str(error).strip().partition("\n")[0] or type(error).__name__
+                raise VoiceError(cause) from error
+        raise VoiceError(f"It stalled for {seconds} seconds.")
+
+    def _notice_for(self, index: int) -> str | None:
+        """Why the voice at `index` is the one speaking, once for each outage."""
+        causes = [self._notice, *(c.failure for c in self._candidates[:index] if not c.announced)]
+        self._notice = None
+        for skipped in self._candidates[:index]:
+            skipped.announced = True
+        cause = " ".join(filter(None, causes))
+        return f"{cause} {self._candidates[index].description} speaks instead." if cause else None
+
+
+def build_voice(
+    name: str = "auto",
+    *,
+    language: str = "en",
+    offline: bool = False,
+    speed: float = 1.0,
+    clock: Clock,
+) -> SpokenVoice:
+    """The named voice, with Piper behind it where that speaks the language. Loads no model."""
+    if not 0.5 <= speed <= 2:
+        raise BadInputError(f"The speed must be between 0.5 and 2, not {speed}.")
+    code = language.lower().replace("_", "-").partition("-")[0]
+    local = []
+    if code in piper.DEFAULT_VOICES and find_spec("piper"):
+        local.append(piper.PiperVoice(piper.DEFAULT_VOICES[code], offline=offline, speed=speed))
+    if name == "auto":
+        name = "piper" if local else "edge"
+    wanted = _named(name, code, offline, speed, clock)
+    if offline and _destination(wanted):
+        notice = f"{_describe(wanted)} is not used offline."
+        if not local:
+            advice = "Name a local voice with piper:NAME." if find_spec("piper") else _INSTALL_PIPER
+            notice += f" {advice}"
+        return SpokenVoice(local, clock=clock, language=code, notice=notice)
+    spare = [voice for voice in local if voice.description != _describe(wanted)]
+    return SpokenVoice([wanted, *spare], clock=clock, language=code)
+
+
+def _named(name: str, language: str, offline: bool, speed: float, clock: Clock) -> Voice:
+    engine, _, choice = name.partition(":")
+    if engine != "piper" and (name.endswith(".onnx") or piper.NAME.fullmatch(name)):
+        engine, choice = "piper", name
+    elif edge.NAME.fullmatch(name):
+        engine, choice = "edge", name
+
+    if engine == "edge":
+        # The English default is a multilingual voice, so it also stands in for other languages.
+        choice = choice or edge.DEFAULT_VOICES.get(language, edge.DEFAULT_VOICES["en"])
+        return edge.EdgeVoice(choice, speed=speed, clock=clock)
+    if engine == "piper":
+        if not find_spec("piper"):
+            raise BadInputError(f"Piper is not installed. {_INSTALL_PIPER}")
+        if not choice and language not in piper.DEFAULT_VOICES:
+            raise BadInputError(f"Piper has no default voice for {language!r}. Use piper:NAME.")
+        choice = choice or piper.DEFAULT_VOICES[language]
+        return piper.PiperVoice(choice, offline=offline, speed=speed)
+
+    installed = entry_points(group=ENTRY_POINT_GROUP)
+    if engine not in installed.names:
+        known = ", ".join(["auto", "piper[:NAME]", "edge[:NAME]", *sorted(installed.names)])
+        raise BadInputError(f"There is no voice {name!r}. Choose from {known}.")
+    try:
+        voice: Voice = installed[engine].load()(choice or None, language=language, speed=speed)
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise BadInputError(f"The voice {name!r} could not be set up: {cause}") from error
+    return voice
+
+
+def _describe(voice: Voice) -> str:
+    return getattr(voice, "description", type(voice).__name__)
+
+
+def _destination(voice: Voice) -> str | None:
+    """A voice that does not say where the text goes is not trusted to be local."""
+    return getattr(voice, "sends_text_to", f"wherever {_describe(voice)} sends it")
