@@ -1,0 +1,103 @@
+"""Cuts a spoken request into clauses of plain words, and marks what each one wants."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Literal
+
+WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+def _by_word(table: str) -> dict[str, str]:
+    return {word: key for key, words in WORDS[table].items() for word in words.split()}
+
+
+RUN, WORK, NEGATION, QUESTION, DETERMINER = (
+    frozenset(WORDS[name].split()) for name in ("run", "work", "negation", "question", "determiner")
+)
+FILLER = frozenset(WORDS["filler"].split()) | RUN | DETERMINER | QUESTION - {"check"}
+TOOLS = _by_word("tools")
+_SYNONYMS = _by_word("synonyms") | TOOLS
+_GLOSSARY = _by_word("glossary")
+_CHINESE = re.compile("|".join(sorted(_GLOSSARY, key=len, reverse=True)))
+_BOUNDARY = re.compile(
+    r"([,;!?。、\n]|\.(?!\w)|\b(?:and|then|but|plus|before|as well as|followed by)\b"
+    r"|(?<=\w )(?=(?:without|except|not (?:the|any))\b))"
+)
+_CONDITION_LAST = re.compile(r"(.+?) (?:only )?(?:if|after|once|provided) (?!more|again)(.+)")
+
+Mood = Literal["do", "ask", "refrain"]
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    words: tuple[str, ...]
+    mood: Mood
+    work: frozenset[str]
+    """Its verbs that ask for a change or an explanation."""
+
+    @property
+    def content(self) -> set[str]:
+        return meanings(word for word in self.words if word not in FILLER | NEGATION)
+
+
+def meanings(words: Iterable[str]) -> set[str]:
+    return {_SYNONYMS.get(word, word) for word in words}
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", _normalize(text))
+
+
+def split_clauses(request: str, names: Iterable[str] = ()) -> list[Clause]:
+    """In the order to carry them out. A name such as "test-and-deploy" is kept in one piece."""
+    text = _normalize(request)
+    for parts in map(words_of, names):
+        if any(_BOUNDARY.fullmatch(part) for part in parts):
+            text = re.sub(r"[\W_]+".join(parts), "_".join(parts), text)
+    clauses: list[Clause] = []
+    joint = ""
+    for index, piece in enumerate(_BOUNDARY.split(text)):
+        if index % 2:
+            joint = piece
+        elif piece.strip():
+            listed = clauses[-1] if clauses and joint in ("and", ",", "、", "plus") else None
+            whole = _clause(piece, listed)
+            condition = _CONDITION_LAST.fullmatch(piece.strip())
+            if condition and whole.mood == "do" and not whole.work:
+                clauses += [_clause(f"is {condition[2]}", None), _clause(condition[1], listed)]
+            else:
+                clauses.append(whole)
+    return clauses
+
+
+def _normalize(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    text = " ".join(_CHINESE.sub(lambda m: f" {_GLOSSARY[m[0]]} ", text).replace("\n", ";").split())
+    for pattern, replacement in WORDS["rewrites"]:
+        text = re.sub(rf"\b(?:{pattern})\b", replacement, text)
+    return re.sub(r"'(?:s|d|ll|ve|re|m)\b", "", text)
+
+
+def _clause(text: str, listed_after: Clause | None) -> Clause:
+    words = tuple(re.findall(r"[^\W_]+", text))
+    verbs = [w for before, w in zip(("", *words), words, strict=False) if before not in DETERMINER]
+    stems = (stem for w in verbs for stem in (w, re.sub("ing$", "", w), re.sub("ing$", "e", w)))
+    work = WORK.intersection(stems)
+    opening = next((w for w in words if w in QUESTION | RUN or w not in FILLER), "")
+    mood: Mood = "ask" if opening in QUESTION else "do"
+    if NEGATION.intersection(words):
+        mood = "refrain"
+    elif listed_after and listed_after.content and not work and _is_list_item(words):
+        # In "delete the tests and the build", the verb governs both.
+        mood, work = listed_after.mood, listed_after.work
+    return Clause(text.strip(), words, mood, work)
+
+
+def _is_list_item(words: tuple[str, ...]) -> bool:
+    has_own_verb = (RUN | {"just", "only", "instead"}).intersection(words)
+    return bool(words) and not has_own_verb and (words[0] in DETERMINER | {"or"} or len(words) == 1)

@@ -1,0 +1,99 @@
+"""The project's own environment, which is seldom the one that the host runs in."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from subprocess import DEVNULL
+
+import anyio
+
+from host_shim.drivers.commands.catalog import Command, python_test_files, read_text
+from host_shim.processes import owned_process
+
+_PROBE_SECONDS = 20
+_HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
+_NEEDS_PYTEST = re.compile(r"^(?:(?:async )?def test|(?:import|from) pytest|class Test\w*:)", re.M)
+# What a make or a test runner that started the host would otherwise pass down.
+_NOT_INHERITED = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "FORCE_COLOR", "NODE_TEST_CONTEXT")
+
+
+class CannotRunError(Exception):
+    """The message completes "I could not run it, because ..."."""
+
+
+def environment(folder: Path, command: Command) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    env |= {"NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0", "PYTHONUNBUFFERED": "1"}
+    if command.source == "git":
+        env["LANGUAGE"] = "en"
+    if command.source == "npm" and command.runs_tests:
+        env.setdefault("CI", "true")  # Some runners would otherwise watch files for ever.
+    if programs := _venv_programs(folder):
+        env["PATH"] = os.pathsep.join([str(programs), *os.get_exec_path(env)])
+        env["VIRTUAL_ENV"] = str(programs.parent)
+    return env
+
+
+async def python_test_argv(folder: Path, env: Mapping[str, str]) -> tuple[str, ...]:
+    """The first way to run the tests: the project's venv, then PATH, then our own Python."""
+    pythons = await anyio.to_thread.run_sync(_pythons, env)
+    unittest = await anyio.to_thread.run_sync(_unittest_arguments, folder)
+    for python in pythons:
+        if await _succeeds((python, "-c", _HAS_PYTEST), folder, env):
+            return (python, "-m", "pytest")
+        if unittest and Path(python).is_relative_to(folder):
+            return (python, *unittest)  # It has the project's dependencies, which others may lack.
+    if (pytest := shutil.which("pytest", path=env.get("PATH"))) and await _succeeds(
+        (pytest, "--version"), folder, env
+    ):
+        # Unlike `python -m pytest`, the script does not put the project on the import path.
+        return (pytest,) if _sets_path(folder) else (pytest, "-o", "pythonpath=.")
+    for python in pythons:
+        if unittest and await _succeeds((python, "-c", "import unittest"), folder, env):
+            return (python, *unittest)
+    raise CannotRunError("pytest is not installed in the project's .venv or on PATH")
+
+
+def _venv_programs(folder: Path) -> Path | None:
+    for name in (".venv", "venv", "env"):
+        if (folder / name / "pyvenv.cfg").is_file():
+            return folder / name / ("Scripts" if sys.platform == "win32" else "bin")
+    return None
+
+
+def _pythons(env: Mapping[str, str]) -> list[str]:
+    found = (
+        shutil.which("python3", path=place) or shutil.which("python", path=place)
+        for place in os.get_exec_path(env)
+        if Path(place).is_absolute()
+    )
+    return list(dict.fromkeys([*filter(None, found), sys.executable]))
+
+
+def _sets_path(folder: Path) -> bool:
+    names = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+    paths = (folder / name for name in names)
+    return any(path.is_file() and "pythonpath" in read_text(path) for path in paths)
+
+
+def _unittest_arguments(folder: Path) -> tuple[str, ...]:
+    """Empty unless unittest would find every test, so that its counts are the true ones."""
+    files = list(python_test_files(folder))
+    if not files or any(_NEEDS_PYTEST.search(read_text(path)) for path in files):
+        return ()
+    # Named one by one, as discovery passes over folders that are not packages.
+    names = (str(path.relative_to(folder)) for path in files)
+    return ("-m", "unittest", *(name for name in names if not name.startswith("-")))
+
+
+async def _succeeds(argv: tuple[str, ...], folder: Path, env: Mapping[str, str]) -> bool:
+    with anyio.move_on_after(_PROBE_SECONDS):
+        try:
+            async with owned_process(argv, cwd=folder, env=env, stdout=DEVNULL) as process:
+                return await process.wait() == 0
+        except OSError:
+            return False
+    return False

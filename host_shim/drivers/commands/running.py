@@ -1,0 +1,148 @@
+"""Runs one declared command in a turn: permitted, supervised, logged and bounded."""
+
+import codecs
+import re
+import shlex
+import uuid
+from dataclasses import replace
+from pathlib import Path
+from subprocess import STDOUT
+
+import anyio
+from anyio.abc import ByteReceiveStream
+
+from host_shim.api import Clock, ToolCall, ToolRefusedError
+from host_shim.driver import DriverContext, TurnFailedError
+from host_shim.drivers.commands.catalog import Command
+from host_shim.drivers.commands.environment import CannotRunError, environment, python_test_argv
+from host_shim.drivers.commands.outcome import Outcome, code, describe, title
+from host_shim.drivers.commands.tally import evidence
+from host_shim.processes import owned_process
+from host_shim.turn import Turn
+
+COMMAND_SECONDS = 3600
+PERMISSION_MODES = ("ask", "allow", "read-only")
+
+_DRAIN_SECONDS = 1.0
+_KEPT_CHARS = 1_000_000
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*|[\0-\x08\x0b-\x1f\x7f]")
+_LONG_LINE = re.compile(r"^(.{1000}).+", re.MULTILINE)
+
+
+def permission_mode(context: DriverContext) -> str:
+    mode = context.options.permission_mode or "ask"
+    if mode not in PERMISSION_MODES:
+        choices = ", ".join(PERMISSION_MODES)
+        raise TurnFailedError(f"This agent has no permission mode {mode!r}. Choose from {choices}.")
+    return mode
+
+
+async def require_permission(context: DriverContext, turn: Turn, call: ToolCall) -> None:
+    """Return if the mode or the user allows the call, or raise `ToolRefusedError`."""
+    mode = permission_mode(context)
+    if mode == "read-only" and call.acts:
+        raise ToolRefusedError("The permission mode is read-only.")
+    if mode != "allow" and not await turn.ask_permission(call):
+        raise ToolRefusedError("Permission was not given.")
+
+
+async def run_command(
+    context: DriverContext, turn: Turn, command: Command, *, announce: bool = False
+) -> Outcome:
+    """Every way of not running, or of failing, is an outcome too."""
+    folder = Path(context.cwd)
+    env = await anyio.to_thread.run_sync(environment, folder, command)
+    try:
+        argv = command.argv or await python_test_argv(folder, env)
+    except CannotRunError as error:
+        return Outcome(f"I could not run the tests, because {error}.")
+    detail = f"{shlex.join(argv)}\n\n{command.recipe}".strip()
+    call = ToolCall(uuid.uuid4().hex, command.name, f"run {command.name}", detail, command.acts)
+    named = code(command.name) if command.argv else "the Python tests"
+    try:
+        if command.acts:
+            await require_permission(context, turn, call)
+        if announce and command.source != "git":
+            await turn.report("progress", f"Running {named}.")
+        await turn.before_tool(call)
+    except ToolRefusedError as refusal:
+        return Outcome(f"I did not run {named}. {refusal}")
+    await turn.tool_started(call)
+    try:
+        outcome = await _execute(command, argv, folder, env, context.clock)
+    except OSError as error:
+        cause = "is not installed" if isinstance(error, FileNotFoundError) else "would not start"
+        outcome = Outcome(f"I could not run {named}, because {code(argv[0])} {cause}.")
+        outcome = replace(outcome, output=str(error))
+    except anyio.get_cancelled_exc_class():
+        with anyio.move_on_after(_DRAIN_SECONDS, shield=True):
+            await turn.tool_finished(call.id, "Stopped before it finished.", failed=True)
+        raise
+    await turn.tool_finished(call.id, outcome.output, failed=not outcome.succeeded)
+    return outcome
+
+
+class _Output:
+    """The end of a program's output, after whatever the earlier part says about tests."""
+
+    def __init__(self) -> None:
+        self.countable = True
+        self._earlier = ""
+        self._recent = ""
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    async def read(self, stream: ByteReceiveStream, ended: anyio.Event) -> None:
+        try:
+            async for chunk in stream:
+                self._recent += self._decoder.decode(chunk)
+                if len(self._recent) > 2 * _KEPT_CHARS:
+                    await anyio.to_thread.run_sync(self._shorten)
+        except anyio.ClosedResourceError:
+            pass
+        ended.set()
+
+    def text(self) -> str:
+        return self._earlier + _readable(self._recent)
+
+    def _shorten(self) -> None:
+        cut = self._recent.find("\n", _KEPT_CHARS, -_KEPT_CHARS // 2) + 1 or _KEPT_CHARS
+        if self.countable:
+            self._earlier += evidence(_readable(self._recent[:cut]))
+            self.countable = len(self._earlier) < 4 * _KEPT_CHARS
+        self._recent = self._recent[cut:]
+
+
+def _readable(output: str) -> str:
+    return _LONG_LINE.sub(r"\1…", _TERMINAL_CODES.sub("", re.sub(r"\r\n?", "\n", output)))
+
+
+async def _execute(
+    command: Command, argv: tuple[str, ...], folder: Path, env: dict[str, str], clock: Clock
+) -> Outcome:
+    output, ended = _Output(), anyio.Event()
+    exit_code = None
+    due = clock.now() + COMMAND_SECONDS
+
+    async def expire(scope: anyio.CancelScope) -> None:
+        await clock.sleep(due - clock.now())
+        scope.cancel()
+
+    async with (
+        owned_process(argv, cwd=folder, env=env, stderr=STDOUT) as process,
+        anyio.create_task_group() as tasks,
+    ):
+        assert process.stdout is not None
+        tasks.start_soon(output.read, process.stdout, ended)
+        tasks.start_soon(expire, tasks.cancel_scope)
+        exit_code = await process.wait()
+        # Something left in the background may hold the pipe open for ever.
+        with anyio.move_on_after(_DRAIN_SECONDS):
+            await ended.wait()
+        tasks.cancel_scope.cancel()
+    text = await anyio.to_thread.run_sync(output.text)
+    if exit_code is None:
+        minutes = COMMAND_SECONDS // 60
+        return Outcome(f"{title(command)} was stopped after {minutes} minutes.", output=text)
+    return await anyio.to_thread.run_sync(
+        lambda: describe(command, exit_code, text, countable=output.countable)
+    )

@@ -1,0 +1,153 @@
+"""Counts and failing names, read from what test runners print."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+def _lines(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"^(?:{pattern})$", re.MULTILINE)
+
+
+_PYTEST = _lines(r"(?:=+ )?((?:\d+ [a-z ]+,? )+|no tests ran )in [\d.]+s(?: \(.*\))?(?: =+)?")
+_PYTEST_SECTION = _lines(r"=+ (?:FAILURES|ERRORS|short test summary info) =+")
+_PYTEST_NAME = _lines(r"(?:FAILED|ERROR) ([^\s:]+\.\w+(?:::.+?)?)(?: - .*)?")
+_UNITTEST = _lines(r"Ran (\d+) tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?")
+_UNITTEST_NAME = _lines(r"(?:FAIL|ERROR|UNEXPECTED SUCCESS): (\w+) \(([\w.]+)\).*")
+_JEST = _lines(r" *Tests:? +(\d+ (?:passed|failed|skipped|todo|total).*|no tests)")
+_JEST_NAME = _lines(r"  ● (?!Console|Test suite failed)(.+)| FAIL  \S+ > (.+)")
+_JEST_BROKEN = _lines(r"  ● Test suite failed to run| FAIL  \S+ \[ \S+ \]")
+_NODE = _lines(r"[#ℹ] (pass|fail|cancelled|skipped|todo) (\d+)")
+_NODE_NAME = _lines(
+    r" *not ok \d+ - (.+)(?=\n(?:.*\n){1,4} *failureType: '(?!subtests))| *✖ (.+) \([\d.]+ms\)"
+)
+_MOCHA = _lines(r"  (\d+) (passing|failing|pending)(?: \(\w+\))?")
+_MOCHA_NAME = _lines(r"  \d+\) ((?:.+\n {5,}){0,5}?.+):")
+_CARGO = _lines(r"test result: \w+\. (\d+ passed; \d+ failed; \d+ ignored);.*")
+_CARGO_NAME = _lines(r"test (.+) \.\.\. FAILED")
+_GO = _lines(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)")
+_GO_BROKEN = _lines(r"FAIL\t\S+ \[(?:build|setup) failed\]")
+_NO_TESTS = _lines(r"No tests? (?:files )?found.*|\?\s+\S+\s+\[no test files\]")
+_GO_PASSED = _lines(r"ok  \t\S+\t.*")
+
+_EVIDENCE = re.compile(
+    "|".join(
+        pattern.pattern
+        for pattern in (
+            *(_PYTEST, _PYTEST_SECTION, _PYTEST_NAME, _UNITTEST, _UNITTEST_NAME, _JEST, _JEST_NAME),
+            *(_JEST_BROKEN, _NODE, _MOCHA, _CARGO, _CARGO_NAME, _GO, _GO_BROKEN, _GO_PASSED),
+        )
+    ),
+    re.MULTILINE,
+)
+_MEANING = {
+    **dict.fromkeys(("passed", "passing", "pass", "xpassed"), "passed"),
+    **dict.fromkeys(("failed", "failing", "fail", "cancelled"), "failed"),
+    **dict.fromkeys(("skipped", "skip", "pending", "todo", "ignored"), "skipped"),
+    **dict.fromkeys(("error", "errors"), "errors"),
+}
+
+
+@dataclass
+class Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    """By `passed`, `failed`, `skipped` and `errors`: tests or files that could not start."""
+    failing: list[str] = field(default_factory=list)
+    recognized: bool = False
+    """Whether any runner gave its totals. If so, no counts means that it found no tests."""
+
+    def add(self, word: str, number: int | str) -> None:
+        self.recognized = True
+        if meaning := _MEANING.get(word.lower()):
+            self.counts[meaning] += int(number)
+
+    def add_summary(self, summary: str) -> None:
+        self.recognized = True
+        for number, word in re.findall(r"(\d+) (\w+)", summary):
+            self.add(word, number)
+
+
+def evidence(output: str) -> str:
+    """Only the lines that `count_tests` reads, for output that is too long to keep."""
+    return "".join(f"{match[0]}\n" for match in _EVIDENCE.finditer(output))
+
+
+def count_tests(output: str) -> Tally:
+    """The sum over every run in the output, since one target may start several runners."""
+    tally = Tally()
+    output = _take_pytest(output, tally)
+    for read in (_unittest, _javascript, _cargo, _go):
+        read(output, tally)
+    tally.failing = list(dict.fromkeys(tally.failing))
+    if _NO_TESTS.search(output) and not _GO_PASSED.search(output):
+        tally.recognized = True
+    return tally
+
+
+def _take_pytest(output: str, tally: Tally) -> str:
+    """Returns the output without pytest's failure report, where tests may quote other runs."""
+    summaries = list(_PYTEST.finditer(output))
+    report = _PYTEST_SECTION.search(output)
+    if summaries and report and report.start() < summaries[-1].start():
+        last = summaries[-1]
+        summaries = [*(s for s in summaries if s.start() < report.start()), last]
+        names = output[: last.start()].rpartition("short test summary info")[2]
+        tally.failing += [name.split("::", 1)[-1] for name in _PYTEST_NAME.findall(names)]
+        output = output[: report.start()] + output[last.end() :]
+    for summary in summaries:
+        tally.add_summary(summary[1])
+    return output
+
+
+def _unittest(output: str, tally: Tally) -> None:
+    start = 0
+    for run in _UNITTEST.finditer(output):
+        given = Counter({k: int(n) for k, n in re.findall(r"(\w[\w ]*)=(\d+)", run[2] or "")})
+        blocks = _UNITTEST_NAME.findall(output, start, run.start())
+        start = run.end()
+        # The totals count each failed subtest and fixture, which "Ran" does not.
+        fixtures = {b for b in blocks if re.fullmatch(r"(setUp|tearDown)(Class|Module)", b[0])}
+        unloaded = {b for b in blocks if "_FailedTest" in b[1]}
+        failed = len(set(blocks) - fixtures - unloaded)
+        if not blocks:
+            failed = given["failures"] + given["errors"] + given["unexpected successes"]
+        not_passed = failed + len(unloaded) + given["skipped"] + given["expected failures"]
+        tally.add("passed", max(0, int(run[1]) - not_passed))
+        tally.add("failed", failed)
+        tally.add("errors", len(fixtures | unloaded))
+        tally.add("skipped", given["skipped"])
+        tally.failing += [name for name, _ in blocks]
+
+
+def _javascript(output: str, tally: Tally) -> None:
+    if summaries := _JEST.findall(output):
+        output = re.sub(r"(?s)\nSummary of all failing tests\n.*", "", output)
+        for summary in summaries:
+            tally.add_summary(summary)
+        tally.add("errors", len(_JEST_BROKEN.findall(output)))
+        tally.failing += ["".join(groups) for groups in _JEST_NAME.findall(output)]
+    if totals := _NODE.findall(output):
+        for word, number in totals:
+            tally.add(word, number)
+        listed = output.rpartition("✖ failing tests:")[2]
+        tally.failing += ["".join(groups) for groups in _NODE_NAME.findall(listed)]
+    if totals := _MOCHA.findall(output):
+        for number, word in totals:
+            tally.add(word, number)
+        listed = output.partition(" failing\n")[2]
+        tally.failing += [" ".join(name.split()) for name in _MOCHA_NAME.findall(listed)]
+
+
+def _cargo(output: str, tally: Tally) -> None:
+    for summary in _CARGO.findall(output):
+        tally.add_summary(summary)
+    tally.failing += _CARGO_NAME.findall(output)
+
+
+def _go(output: str, tally: Tally) -> None:
+    for verdict, name in _GO.findall(output):
+        tally.add(verdict, 1)
+        if verdict == "FAIL":
+            tally.failing.append(name)
+    for _ in _GO_BROKEN.findall(output):
+        tally.add("errors", 1)
