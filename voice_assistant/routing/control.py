@@ -7,12 +7,13 @@ from typing import Any
 from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest
-from voice_assistant.routing.words import Words, is_question, phrases, words
+from voice_assistant.routing.words import Words, is_question, opening, phrases, words
 
 PADDING = frozenset({"filler", "polite", "request", "thanks", "okay", "backchannel"})
 """Meanings that leave the phrase beside them as it is."""
 
 _LONGEST_UTTERANCE = 24
+_NOT_CANCELLING = frozenset({"negation", "no", "wait", "cancel", "abort", "resume", "keep"})
 
 # Phrases that may be said together: the first group gives the meaning, the second may go with it.
 # Any other mixture, such as "yes, wait, no", is no control phrase.
@@ -20,13 +21,13 @@ _TOGETHER = (
     ("revoke", {"no", "wait"}),
     ("always", {"yes", "proceed"}),
     ("proceed", {"yes"}),
-    ("cancel", {"abort", "stop", "drop", "wait", "yes", "no"}),
+    ("cancel", {"abort", "stop", "drop", "wait", "yes", "proceed", "no"}),
     ("abort", {"stop", "drop", "wait", "yes"}),
     ("hush", {"stop", "wait", "yes", "no"}),
     ("keep", {"resume", "yes", "no"}),
     ("resume", {"yes", "no", "proceed", "drop"}),
     ("repeat", {"wait"}),
-    ("no", {"negation", "wait"}),
+    ("no", {"wait"}),
     ("drop", {"stop", "wait", "no"}),
     ("stop", {"wait", "yes", "no"}),
 )
@@ -34,10 +35,10 @@ _TOGETHER = (
 
 def control_decision(request: RoutingRequest) -> Decision | None:
     """The decision, if the whole utterance is a control phrase and means something now."""
-    heard = meanings(request.text)
-    if heard is None:
-        return None
-    phrase = _Phrase(request, heard)
+    reading = _reading(request.text) or _yes_in_its_words(request)
+    if reading is None:
+        return None if words(request.text) else Decision("ignore", "control", "no words")
+    phrase = _Phrase(request, reading)
     if not phrase.meaning:
         return None
     if request.confirming_cancel and phrase.active and (answer := _cancel_answer(phrase)):
@@ -51,8 +52,13 @@ def control_decision(request: RoutingRequest) -> Decision | None:
 
 def meanings(text: str) -> frozenset[str] | None:
     """The meanings of the fewest phrases that make up all of `text`. None if none do."""
+    reading = _reading(text)
+    return frozenset(reading) if reading else None
+
+
+def _reading(text: str) -> tuple[str, ...] | None:
     said = words(text)
-    if len(said) > _LONGEST_UTTERANCE:
+    if not 0 < len(said) <= _LONGEST_UTTERANCE:
         return None
     lexicon = _lexicon()
     readings: dict[int, tuple[str, ...]] = {0: ()}
@@ -64,7 +70,22 @@ def meanings(text: str) -> frozenset[str] | None:
         ]
         if found:
             readings[end] = min(found, key=len)
-    return frozenset(readings[len(said)]) if len(said) in readings else None
+    return readings.get(len(said))
+
+
+def _yes_in_its_words(request: RoutingRequest) -> tuple[str, ...] | None:
+    """To "May I delete the folder?", and to no other question, "yes, delete it" is a plain yes."""
+    said = words(request.text)
+    if request.state != "approval" or request.confirming_cancel or len(said) < 3:
+        return None
+    *lead, verb, thing = said
+    grammar = phrases("grammar")
+    asked = language(request.language).say("approval_question", summary=verb)
+    if (thing,) in grammar["pronouns"] and opening(words(request.question or ""), [words(asked)]):
+        reading = _reading(" ".join(lead))
+        if reading and _meaning(frozenset(reading)) in ("yes", "proceed"):
+            return (*reading, "proceed")
+    return None
 
 
 def open_question(request: RoutingRequest) -> bool:
@@ -85,22 +106,26 @@ def _meaning(heard: frozenset[str]) -> str | None:
         if "thanks" in heard:
             return None
         return next((name for name in ("okay", "backchannel") if name in heard), "filler")
+    if "negation" in core and core & {"cancel", "abort"} and core <= _NOT_CANCELLING:
+        return "keep"
+    if "negation" in core and core <= {"negation", "no", "wait", "proceed"}:
+        return "no"
     if len(core) == 1:
-        return "no" if "negation" in core else next(iter(core))
+        return next(iter(core))
     return next((name for name, rest in _TOGETHER if name in core and core <= {name, *rest}), None)
 
 
 class _Phrase:
     """A control phrase in its situation."""
 
-    def __init__(self, request: RoutingRequest, heard: frozenset[str]) -> None:
+    def __init__(self, request: RoutingRequest, reading: tuple[str, ...]) -> None:
         self.request = request
-        self.heard = heard
-        self.meaning = _meaning(heard)
+        self.heard = frozenset(reading)
+        self.meaning = _meaning(self.heard)
         self.active = request.state != "idle"
         self.asked = is_question(request.text)
         trails_off = request.text.rstrip().endswith(("...", "…", "-", "—"))
-        self.firm = not (self.asked or trails_off)
+        self.firm = not (self.asked or trails_off or reading[-1] == "filler")
 
     def decide(self, action: Action, say: str | None = None, **fields: Any) -> Decision:
         reply = language(self.request.language).say(say) if say else None

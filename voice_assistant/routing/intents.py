@@ -16,8 +16,9 @@ _LONGEST_READ = 2000
 _CUE = 0.15
 _IMPERATIVE = 0.25
 _AMENDMENT = 0.12
-_LONG = 0.1
-_LONG_WORDS = 9
+_PROGRESS = 0.4
+_NAME = 0.07
+_MOST_NAMES = 3
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,19 @@ class Guess:
     reason: str
 
 
-def guess(text: str, embedder: Embedder | None) -> Guess:
+def guess(text: str, embedder: Embedder | None, *, task_active: bool) -> Guess:
     """The likeliest intent. Blocks while the embedder works."""
     text = text[:_LONGEST_READ]
     said = words(text)
-    cued = {name for name, cues in phrases("cues").items() if contains_any(said, cues)}
-    imperative = _is_imperative(said)
-    if imperative and "work" in cued:
+    imperative = is_imperative(text)
+    if imperative and contains_any(said, phrases("cues")["work"]) and _opens_with(said, "verbs"):
         return Guess("work", 1.0, "an instruction about the project")
 
-    bonus = dict.fromkeys(cued, _CUE)
-    bonus["work"] = (
-        bonus.get("work", 0)
-        + _IMPERATIVE * imperative
-        + _AMENDMENT * contains_any(said, phrases("grammar")["amendments"])
-        + _LONG * (len(said) >= _LONG_WORDS)
-    )
+    bonus = _evidence(text, task_active)
     if embedder and _in_latin_script(said):
         examples = _examples((_EMBEDDER_LANGUAGE,))
-        plain = text.rstrip(".!? ")
+        # In "Thanks, now push it" the courtesy would outweigh the instruction.
+        plain = " ".join(_without_lead_in(said)) if imperative else text.rstrip(".!? ")
         likeness = embedder.similarities(plain, [example for _, example in examples])
         measure = "meaning"
     else:
@@ -59,19 +54,66 @@ def guess(text: str, embedder: Embedder | None) -> Guess:
         (value + bonus.get(intent, 0), intent, example)
         for value, (intent, example) in zip(likeness, examples, strict=True)
     )
-    return Guess(intent, score, f"closest in {measure} to {intent} '{example}', score {score:.2f}")
+    reason = f"closest in {measure} to {intent} '{example}', score {score:.2f}"
+    return Guess(intent, score, reason)
 
 
 def asks(text: str) -> bool:
     """Whether this is a question, as opposed to an instruction, however politely put."""
     said = words(text[:_LONGEST_READ])
-    opens_as_one = opening(_without_lead_in(said), phrases("grammar")["questions"]) > 0
-    return (is_question(text) or opens_as_one) and not _is_imperative(said)
+    return (is_question(text) or _opens_with(said, "questions")) and not is_imperative(text)
 
 
-def _is_imperative(said: Words) -> bool:
-    rest = _without_lead_in(said)
-    return 0 < opening(rest, phrases("grammar")["verbs"]) < len(rest)
+def is_imperative(text: str) -> bool:
+    rest = _without_lead_in(words(text[:_LONGEST_READ]))
+    grammar = phrases("grammar")
+    if 0 < opening(rest, grammar["verbs"]) < len(rest):
+        return True
+    length = opening(rest, grammar["loose_verbs"])
+    return length > 0 and not opening(rest, grammar["questions"]) and _names(rest[length:]) > 0
+
+
+def _evidence(text: str, task_active: bool) -> dict[str, float]:
+    """What each intent gains from the utterance's form."""
+    said, grammar = words(text), phrases("grammar")
+    bonus = {name: _CUE * contains_any(said, cues) for name, cues in phrases("cues").items()}
+    if bonus["work"] and not task_active:
+        bonus["status"] = -_CUE  # It is the status of something in the project.
+    imperative = is_imperative(text)
+    sentence = (
+        imperative
+        or _opens_with(said, "subjects")
+        or _opens_with(said, "questions")
+        or contains_any(said, grammar["auxiliaries"])
+        or bonus["work"] > 0
+    )
+    # Work is the one open-ended intent: a sentence that names things is probably about them.
+    bonus["work"] += (
+        _IMPERATIVE * imperative
+        + _AMENDMENT * contains_any(said, grammar["amendments"])
+        + _NAME * min(_names(said), _MOST_NAMES) * sentence
+    )
+    if task_active and asks(text) and contains_any(said, grammar["progress"]):
+        bonus["status"] = _PROGRESS
+        bonus["work"] = min(bonus["work"], _CUE)
+    return bonus
+
+
+def _names(said: Words) -> int:
+    """How many words are of no use in talking to the voice itself."""
+    return len(set(said) - _plain_words())
+
+
+@cache
+def _plain_words() -> frozenset[str]:
+    examples = phrases("examples")
+    groups = [*phrases("control").values(), phrases("grammar")["plain"]]
+    groups += [examples[intent] for intent in examples if intent not in ("work", "other")]
+    return frozenset(word for group in groups for phrase in group for word in phrase)
+
+
+def _opens_with(said: Words, word_class: str) -> bool:
+    return opening(_without_lead_in(said), phrases("grammar")[word_class]) > 0
 
 
 def _without_lead_in(said: Words) -> Words:

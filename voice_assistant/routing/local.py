@@ -1,5 +1,8 @@
 """The router that needs no language model."""
 
+import re
+from functools import partial
+
 from anyio import to_thread
 
 from host_shim.api import Embedder
@@ -7,8 +10,10 @@ from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
-from voice_assistant.routing.intents import Guess, asks, guess
+from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
+from voice_assistant.routing.words import words
 
+_CLAUSE_END = re.compile("[,.!，。！]")
 _LIKELY = 0.42
 _CLEAR = 0.62
 _CHAT = ("greeting", "presence", "thanks", "praise", "goodbye", "help", "other")
@@ -29,12 +34,10 @@ class LocalRouter:
     async def route(self, request: RoutingRequest) -> Decision:
         if decision := control_decision(request) or _unplaced_phrase(request):
             return decision
+        work = partial(guess, request.text, self._embedder, task_active=request.state != "idle")
         if self._embedder is None:
-            return _decide(request, guess(request.text, None))
-        found = await to_thread.run_sync(
-            guess, request.text, self._embedder, abandon_on_cancel=True
-        )
-        return _decide(request, found)
+            return _decide(request, work())
+        return _decide(request, await to_thread.run_sync(work, abandon_on_cancel=True))
 
 
 def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
@@ -50,20 +53,21 @@ def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
             return _instruct(request, "a yes to the assistant's last question")
         if core <= {"no", "negation", "wait"}:
             return _say(request, "chat", "chat_okay", "a no to the assistant's last question")
+    if core == {"proceed"} and is_imperative(request.text):
+        return None
+    if request.state == "running" and core <= {"yes", "proceed"}:
+        return _say(request, "chat", "carrying_on", "a go-ahead for work that is under way")
     return _ask(request, f"control phrases with no one meaning here: {', '.join(sorted(core))}")
 
 
 def _decide(request: RoutingRequest, found: Guess) -> Decision:
     intent, reason = found.intent, found.reason
-    clear = found.score >= _CLEAR
+    if request.state == "approval" and (answer := _during_approval(request, found)):
+        return answer
     if request.state == "question" and not _leaves_the_question(request, found):
         return _instruct(request, f"taken as the answer; {reason}")
     if found.score < _LIKELY or intent == "unsure":
         return _ask(request, f"unsure; {reason}")
-    if request.state == "approval":
-        instruction = intent == "work" and clear and not asks(request.text)
-        if not (instruction or (clear and intent in ("status", "repeat", "hush", "cancel"))):
-            return _ask(request, f"neither a plain answer nor an instruction; {reason}")
     if intent == "work":
         return _instruct(request, reason)
     if intent in _HARMLESS:
@@ -75,6 +79,23 @@ def _decide(request: RoutingRequest, found: Guess) -> Decision:
     if intent == "keep":
         return _say(request, "chat", "carrying_on", reason)
     return _say(request, "clarify", "confirm_cancel", reason)
+
+
+def _during_approval(request: RoutingRequest, found: Guess) -> Decision | None:
+    """A new instruction refuses the action, so it takes more than it does at other times."""
+    text = request.text
+    first, *rest = _CLAUSE_END.split(text, maxsplit=1)
+    answer = (meanings(first) or PADDING) - PADDING
+    clear = found.score >= _CLEAR and not asks(text)
+    if found.intent == "work" and (clear or is_imperative(text)):
+        # "Yes, remove it" may be the very action that was asked about.
+        if not (answer and answer <= {"yes", "proceed"} and len(words("".join(rest))) <= 3):
+            return _instruct(request, found.reason)
+    elif found.score >= _CLEAR and found.intent in ("status", "repeat", "hush", "cancel"):
+        return None
+    elif answer == {"no"} and not (asks(text) or request.confirming_cancel):
+        return Decision("deny", "local", "opens with a no")
+    return _ask(request, f"neither a plain answer nor an instruction; {found.reason}")
 
 
 def _leaves_the_question(request: RoutingRequest, found: Guess) -> bool:
