@@ -1,0 +1,127 @@
+"""Cuts a sentence into words, and says what each one is."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+
+from voice_assistant.factcheck.figures import Figure, read_number
+from voice_assistant.factcheck.lexicon import HAN, lexicon, stem
+
+_LETTER = rf"[^\W\d_{HAN}]"
+_TOKEN = re.compile(
+    rf"(?:\bv(?=\d))?(\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*)(?:(?:st|nd|rd|th)\b)?"
+    rf"|({_LETTER}(?:{_LETTER}|\d|(?:[._/+]+|::?)(?={_LETTER}|\d))*)"
+    rf"|([{HAN}%#,;:.!?()。、—]|(?<= )-(?= ))"
+)
+_IDENTIFIER = re.compile(r"[._/:+\d]|[a-z][A-Z]")
+_PART = re.compile(rf"\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[A-Z]?(?:(?![A-Z]){_LETTER})+")
+_PUNCTUATION = frozenset(",;:.!?()。、—-")
+
+
+@dataclass(eq=False)
+class Word:
+    text: str
+    concept: str = ""
+    """What it is about, the same for all its synonyms. Empty for grammar and numbers."""
+    roles: Set[str] = frozenset()
+    figure: Figure | None = None
+    name: str = ""
+    """The whole name or identifier that it is part of."""
+    past: bool = False
+    denies: bool = False
+    negated: bool = False
+    """Whether a "not" or a failure in its clause reaches it."""
+
+    @property
+    def holds(self) -> bool:
+        return self.denies == self.negated
+
+    @property
+    def is_claim(self) -> bool:
+        return self.concept in lexicon().claims and not self.name
+
+    def is_one_of(self, kind: str) -> bool:
+        return self.concept in lexicon().kinds[kind]
+
+
+def name_parts(text: str) -> list[str]:
+    return [part.lower() for part in _PART.findall(text)]
+
+
+def read_words(sentence: str) -> list[Word]:
+    known = lexicon()
+    plain = known.respell(unicodedata.normalize("NFKC", sentence).replace("’", "'"))
+    tokens = [match[match.lastindex or 0] for match in _TOKEN.finditer(plain)]
+    lower = [token.lower() for token in tokens]
+    stems = [known.past.get(stem(token), stem(token)) for token in tokens]
+    words: list[Word] = []
+    at = 0
+    while at < len(tokens):
+        token = tokens[at]
+        entry, length = known.look_up(stems, at)
+        if length == 1 and (number := read_number(lower, at)) and not _pronoun(lower, at, number):
+            digits, end = number
+            unit, end = _unit(stems, end)
+            words.append(Word(" ".join(tokens[at:end]), figure=_figure(digits, unit, words)))
+            at = end
+            continue
+        text = " ".join(tokens[at : at + length])
+        past = any(t.endswith("ed") or stem(t) in known.past for t in lower[at : at + length])
+        if token in _PUNCTUATION or token == "#":
+            words.append(Word(token, roles={"label" if token == "#" else "break"}))
+        elif _IDENTIFIER.search(token):
+            words += _identifier(token)
+        elif entry:
+            words.append(Word(text, entry.concept, entry.roles, past=past, denies=entry.denies))
+        else:
+            opens = not words or words[-1].text in _PUNCTUATION - {","}
+            named = token[0].isupper() and (not opens or token.isupper()) and len(token) > 1
+            words.append(Word(token, stems[at], name=token if named else "", past=past))
+        at += length
+    return words
+
+
+def _pronoun(lower: list[str], at: int, number: tuple[str, int]) -> bool:
+    """Tell "the old one" and 一个问题 from a count."""
+    if number != ("1", at + 1) or lower[at] == "1":
+        return False
+    if lower[at] == "一":
+        return not {"失", "错", "秒", "分", "天", "小"} & set(lower[at + 1 : at + 5])
+    return bool({"the", "that", "this", "which", "a", "each"} & set(lower[max(at - 2, 0) : at]))
+
+
+def _unit(stems: list[str], start: int) -> tuple[str, int]:
+    for length in (3, 2, 1):
+        phrase = tuple(stems[start : start + length])
+        if unit := lexicon().units.get(phrase):
+            return unit, start + len(phrase)
+    return "", start
+
+
+def _figure(digits: str, unit: str, before: list[Word]) -> Figure:
+    leading = [word for word in before[-3:] if word.text.lower() not in ("a", "the", "just")]
+    last = leading.pop() if leading else Word("")
+    bound = next((role for role in ("roughly", "above", "below") if role in last.roles), "")
+    if bound and leading:
+        last = leading.pop()
+    # "down to" and "up to" end in a word that gives the figure its part.
+    roles = {*last.roles, last.text.lower().rpartition(" ")[2]}
+    part = next((role for role in ("from", "to", "of", "took") if role in roles), "")
+    if part == "of" and not any(word.figure for word in before[-4:]):
+        part = ""
+    if part == "took" and not unit:
+        part = ""
+    version = digits.count(".") > 1 or ("." in digits and not unit and not bound)
+    label = version or bool(re.match(r"0\d", digits)) or ("label" in last.roles and not unit)
+    return Figure(digits, unit, bound, part, label)
+
+
+def _identifier(token: str) -> Iterator[Word]:
+    """The words inside `src/auth/token.py:88`. None of them negates or claims anything."""
+    for part in name_parts(token):
+        if part[0].isdigit():
+            yield Word(part, figure=Figure(part, label=True), name=token)
+        else:
+            entry, _ = lexicon().look_up([stem(part)], 0)
+            yield Word(part, entry.concept if entry else stem(part), name=token)
