@@ -35,8 +35,9 @@ _DUNDERS = (
     )
     + "|main|all|file|slots|future|pycache|tests|version|a?enter|a?exit|a?next"
 )
+_PAIR = re.compile(r"(?<![\w/*)])(\*\*?)(?!\s|/[^*]*/\*)([^*]+)(?<!\s)\1(?!\*)")
 _LITERAL = re.compile(
-    rf"\b__(?:{_DUNDERS})__\b|\b__\w{{1,40}}__(?=[./]\w|[(/])|(?<=\w[./])_\w+|(?<=/)_\w+"
+    rf"\b__(?:{_DUNDERS}|[a-z]+_[a-z]+)__\b|\b__\w{{1,40}}__(?=[./]\w|[(/])|(?<=\w[./])_\w+|(?<=/)_\w+"
     r"|(?<![^\s(])_{1,2}[a-z]\w{0,60}(?<!_)\b(?![^_]{0,200}_+(?!\w))"  # _private, never closed
     r"|(?<=/)\*+|\*+(?=/)|(?<![^\s(_])\*(?=\.\w)"  # globs
     r"|(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9(])|(?<=[0-9A-Za-z])\*(?=[0-9A-Za-z])"  # 2*3
@@ -67,11 +68,11 @@ def plain(markdown: str, language: Language) -> str:
         text = _words(_PARSER.parseInline(text)[0].children or [])
     text = _URL.sub(lambda _: language.say("link"), text)
     text = _REFERENCE.sub(r"\1", _TAG.sub(" ", text))
-    text = _LITERAL.sub(lambda found: found[0].translate(_HIDE), text)
+    text = _LITERAL.sub(lambda found: found[0].translate(_HIDE), _PAIR.sub(r"\2", text))
     text = _RULE.sub(" ", _MARK.sub("", text)).translate(_SHOW)
     text = _UUID.sub(lambda _: language.say("id"), text)
     text = _TOKEN.sub(lambda found: _mention(found, language), text)
-    return re.sub(r" (?=[,.!?]$)", "", " ".join(text.split()))
+    return re.sub(r" (?=, |[,.!?]$)", "", " ".join(text.split()))
 
 
 def _words(tokens: list[Token]) -> str:

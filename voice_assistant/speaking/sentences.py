@@ -18,7 +18,7 @@ _ENDING = re.compile(r"""([.!?…]+)([*_~]*)(["'”’)\]]*)[*_~]*$""")
 _LAST_WORD = re.compile(r"(?:^|[\s(\[\"'“*_])([^\W\d_]+(?:\.[^\W\d_]+)*)$")
 _NEVER_LAST = re.compile(r"Mr|Mrs|Ms|Dr|Prof|St|Mt|(?i:e\.g|i\.e|vs|cf|viz|approx|incl|excl|esp)")
 _SOMETIMES_LAST = re.compile(
-    r"(?i:etc|inc|ltd|corp|co|jr|sr|al|fig|figs|eq|vol|pp|ver|dept|ca|resp|[ap]\.m|ph\.d)"
+    r"(?i:etc|inc|ltd|corp|co|jr|sr|al|fig|figs|eq|vol|pp|ver|dept|ca|resp|ft|lbs?|oz|[ap]\.m|ph\.d)"
     r"|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec"
 )
 _INITIALS = re.compile(r"[A-Z](?:\.[A-Z])*")
@@ -146,7 +146,7 @@ class Splitter:
 
 def bounded(sentence: str) -> list[str]:
     """The sentence in parts of at most `MAX_LENGTH`, cut where a speaker would best pause."""
-    parts = []
+    parts: list[str] = []
     while True:
         window = sentence[:MAX_LENGTH]
         while (excess := len(window) + 2 * len(_WIDE.findall(window)) - MAX_LENGTH) > 0:

@@ -1,0 +1,62 @@
+import asyncio
+import re
+
+import numpy as np
+import pytest
+
+from tests.speech import JOHN, hear, write_audio
+from voice_assistant.downloads import fetch
+from voice_assistant.errors import VoiceError
+from voice_assistant.speaking import SAMPLE_RATE
+from voice_assistant.speaking.pcm import GAP_SECONDS
+from voice_assistant.speaking.piper import PiperVoice
+
+pytest.importorskip("piper")
+
+NUMBERS = {"one": "1", "two": "2", "three": "3", "four": "4", "eight": "8"}
+
+
+@pytest.fixture(scope="module")
+def voice():
+    return PiperVoice()
+
+
+@pytest.mark.parametrize(
+    "text", ["41 passed, 2 failed.", "3 tests passed and 1 failed: test_total_with_discount."]
+)
+async def test_counts_are_heard_as_written(voice, text, tmp_path):
+    audio = await voice.synthesize(text)
+    heard = hear(write_audio(tmp_path / "reply.wav", audio.pcm, SAMPLE_RATE)).lower()
+    digits = re.sub(r"[a-z]+", lambda word: NUMBERS.get(word[0], " "), heard)
+    assert re.findall(r"\d+", digits) == re.findall(r"\d+", text)
+    assert "failed" in heard
+
+
+async def test_a_sentence_sounds_the_same_every_time_even_side_by_side(voice):
+    first, second = await asyncio.gather(voice.synthesize("On it."), voice.synthesize("On it."))
+    assert first == second
+
+
+async def test_dead_air_is_trimmed_to_a_short_gap(voice):
+    levels = np.abs(np.frombuffer((await voice.synthesize("On it.")).pcm, "<i2").astype(int))
+    audible = np.flatnonzero(levels > levels.max() / 100)
+    assert audible[0] / SAMPLE_RATE < 0.04
+    assert (len(levels) - audible[-1]) / SAMPLE_RATE == pytest.approx(GAP_SECONDS, abs=0.01)
+
+
+async def test_double_brackets_are_not_read_as_phonemes(voice):
+    assert await voice.synthesize("Use [[x]] now.") == await voice.synthesize("Use x now.")
+
+
+async def test_a_model_file_speaks_at_the_chosen_speed():
+    model, _ = (fetch("rhasspy/piper-voices", JOHN + end) for end in (".onnx", ".onnx.json"))
+    slow, fast = [
+        await PiperVoice(str(model), speed=speed).synthesize("The build has finished.")
+        for speed in (0.7, 1.5)
+    ]
+    assert fast.seconds < 0.8 * slow.seconds
+
+
+async def test_offline_a_missing_model_is_named_and_not_fetched():
+    with pytest.raises(VoiceError, match="not downloaded"):
+        await PiperVoice("en_US-nobody-low", offline=True).synthesize("Hello.")
