@@ -1,0 +1,159 @@
+"""From `PROVIDER:NAME` to a pydantic-ai model, and to the host that it sends text to."""
+
+import ipaddress
+import os
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from voice_assistant.errors import BadInputError
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+# Each provider's own address, and the variable that holds its key.
+_PROVIDERS = {
+    "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    "deepseek": ("https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    "ollama": ("http://127.0.0.1:11434/v1", None),
+    "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+}
+# Without some key the clients would look for credentials on their own.
+_NO_KEY = "none"
+
+
+@dataclass(frozen=True)
+class _Endpoint:
+    provider: str
+    name: str
+    url: str
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def local(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def own(self) -> bool:
+        """Whether this is the provider's own server, the only one its key may go to."""
+        return urlsplit(self.url)[:2] == urlsplit(_PROVIDERS[self.provider][0])[:2]
+
+
+def destination(spec: str, base_url: str | None = None) -> str | None:
+    """The host that the model's input goes to, or None if it stays on this machine."""
+    endpoint = _endpoint(spec, base_url)
+    if endpoint.provider == "ollama" and endpoint.name.endswith((":cloud", "-cloud")):
+        return "ollama.com"  # the local server only relays these
+    return None if endpoint.local else endpoint.host
+
+
+def build_model(
+    spec: str, *, base_url: str | None = None, api_key: str | None = None, offline: bool = False
+) -> "Model":
+    """A model that tries each request once. It blocks while the client library is imported."""
+    endpoint = _endpoint(spec, base_url)
+    if offline and (host := destination(spec, base_url)):
+        raise BadInputError(f"The model {spec} would send text to {host}, and offline is on.")
+    key = (api_key or _own_key(endpoint)).strip()
+    if not (key.isascii() and key.isprintable()):
+        # The HTTP client's own complaint would quote the key.
+        raise BadInputError(f"The key for {spec} has a character that no key has.")
+    return (_anthropic if endpoint.provider == "anthropic" else _openai)(endpoint, key)
+
+
+def _endpoint(spec: str, base_url: str | None) -> _Endpoint:
+    provider, _, name = spec.strip().partition(":")
+    if not name:
+        raise BadInputError(f"{spec!r} is not a model: write PROVIDER:NAME, as in ollama:qwen3:8b.")
+    if provider not in _PROVIDERS:
+        raise BadInputError(
+            f"Unknown model provider {provider!r}: use {', '.join(_PROVIDERS)}, "
+            "or openai with a base URL for any compatible server."
+        )
+    url = (base_url or _PROVIDERS[provider][0]).strip().rstrip("/")
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise BadInputError("The base URL must be like http://127.0.0.1:8000/v1.")
+    return _Endpoint(provider, name, url)
+
+
+def _own_key(endpoint: _Endpoint) -> str:
+    variable = _PROVIDERS[endpoint.provider][1]
+    if not (variable and endpoint.own):
+        return _NO_KEY
+    if key := os.environ.get(variable, "").strip():
+        return key
+    raise BadInputError(
+        f"The model {endpoint.provider}:{endpoint.name} needs a key: set {variable}."
+    )
+
+
+def _http_options(endpoint: _Endpoint) -> dict[str, Any]:
+    # A proxy or a redirect would take the text somewhere other than `destination` says.
+    return {"trust_env": not endpoint.local, "follow_redirects": False}
+
+
+def _ambient_headers(variable: str) -> list[str]:
+    """The headers that a client adds from its environment. They may hold credentials."""
+    lines = os.environ.get(variable, "").splitlines()
+    return [line.partition(":")[0].strip() for line in lines if ":" in line]
+
+
+def _openai(endpoint: _Endpoint, key: str) -> "Model":
+    import openai
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+    from pydantic_ai.providers.ollama import OllamaProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    headers: dict[str, Any] = {}
+    if not (endpoint.provider == "openai" and endpoint.own):
+        ambient = ["OpenAI-Organization", "OpenAI-Project"]
+        headers = dict.fromkeys(ambient + _ambient_headers("OPENAI_CUSTOM_HEADERS"), openai.omit)
+        headers["Authorization"] = f"Bearer {key}"
+    client = openai.AsyncOpenAI(
+        api_key=key,
+        base_url=endpoint.url,
+        max_retries=0,
+        default_headers=headers,
+        http_client=openai.DefaultAsyncHttpxClient(**_http_options(endpoint)),
+    )
+    _ = client.chat.completions  # imported on first use, which would stall the first utterance
+    providers = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider, "openai": OpenAIProvider}
+    return OpenAIChatModel(
+        endpoint.name,
+        provider=providers[endpoint.provider](openai_client=client),
+        # By default a stream that just stops is taken for a finished one.
+        profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True),
+    )
+
+
+def _anthropic(endpoint: _Endpoint, key: str) -> "Model":
+    import anthropic
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.providers.anthropic import AnthropicProvider
+
+    headers: dict[str, Any] = {}
+    if not endpoint.own:
+        headers = dict.fromkeys(_ambient_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit)
+        headers["X-Api-Key"] = key
+    client = anthropic.AsyncAnthropic(
+        api_key=key,
+        base_url=endpoint.url.removesuffix("/v1"),  # this client adds it
+        max_retries=0,
+        default_headers=headers,
+        http_client=anthropic.DefaultAsyncHttpxClient(**_http_options(endpoint)),
+    )
+    _ = client.beta.messages  # as above
+    return AnthropicModel(endpoint.name, provider=AnthropicProvider(anthropic_client=client))

@@ -1,0 +1,58 @@
+"""The rewrite model: one streamed call turns a report into words to speak."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from typing import TYPE_CHECKING
+
+import anyio
+
+from voice_assistant.models.agent import AgentModel
+from voice_assistant.models.completion import complete, prompt
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+    from voice_assistant.rewrite import Report
+
+
+class ModelRewriter:
+    """`style` is the user's own guidance on manner, such as "Be terse"."""
+
+    def __init__(self, model: "Model | AgentModel", style: str = "") -> None:
+        self._model = model
+        self._instructions = prompt("rewrite")
+        if style.strip():
+            self._instructions += "\n" + prompt("style").format(style=style.strip())
+
+    async def rewrite(self, report: "Report") -> AsyncGenerator[str, None]:
+        """Yield the text as it comes. A `ModelError` means that what came is not all of it."""
+        data = {
+            "language": report.language,
+            "request": report.request,
+            "updates": report.updates,
+            "type": report.type,
+            "detail": report.detail,
+        }
+        pieces: asyncio.Queue[str | Exception | None] = asyncio.Queue()
+        scope = anyio.CancelScope()
+
+        async def call() -> None:
+            try:
+                with scope:
+                    await complete(self._model, self._instructions, data, pieces.put_nowait)
+            except Exception as error:
+                pieces.put_nowait(error)
+            finally:
+                pieces.put_nowait(None)
+
+        # A task of its own, as the call holds cancel scopes and those must not span a yield.
+        task = asyncio.create_task(call())
+        try:
+            while (piece := await pieces.get()) is not None:
+                if isinstance(piece, Exception):
+                    raise piece
+                yield piece
+        finally:
+            scope.cancel()
+            with anyio.CancelScope(shield=True):
+                await task
