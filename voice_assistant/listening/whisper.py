@@ -16,6 +16,7 @@ from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.activity import passages
 from voice_assistant.listening.audio import Samples
 from voice_assistant.listening.model_folder import model_folder
+from voice_assistant.listening.priming import likely_terms, recase, respell
 
 # The encoder's time follows its window. Under 10 s, or with no silence after the speech, Whisper
 # repeats itself.
@@ -44,24 +45,31 @@ class Transcriber:
         """Download, convert and warm the model, as needed. Raises `ModelError`."""
         self._loaded()
 
-    def transcribe(self, samples: Samples, *, terms: Sequence[str] = ()) -> str:
-        """The words spoken, or "" if none were. `terms` are spellings to prefer, best first."""
+    def transcribe(
+        self,
+        samples: Samples,
+        *,
+        terms: Sequence[str] = (),
+        wanted: Callable[[], bool] = lambda: True,
+    ) -> str:
+        """The words spoken, or "" if none were. `terms` are spellings to prefer.
+
+        `wanted` is asked between steps. Once it says no, the work stops with "".
+        """
         self._finals.add(threading.get_ident())
         try:
-            return self._words(samples, terms, lambda: True)
+            return self._words(samples, terms, wanted)
         finally:
             self._finals.discard(threading.get_ident())
 
     def preview(
         self, samples: Samples, *, terms: Sequence[str] = (), wanted: Callable[[], bool]
     ) -> str:
-        """`transcribe`, but giving way with "" to any other call, or once it is not `wanted`."""
+        """`transcribe`, but giving way with "" to any other call."""
         if not self._previewing.acquire(blocking=False):
             return ""
         try:
             return self._words(samples, terms, lambda: not self._finals and wanted())
-        except _AbandonedError:
-            return ""
         finally:
             self._previewing.release()
 
@@ -70,7 +78,14 @@ class Transcriber:
         return ("" if self.language in _UNSPACED else " ").join(filter(None, texts))
 
     def _words(self, samples: Samples, terms: Sequence[str], wanted: Callable[[], bool]) -> str:
-        return self.join(self._loaded().read(part, terms, wanted) for part in passages(samples))
+        def go_on() -> None:
+            if not wanted():
+                raise _AbandonedError
+
+        try:
+            return self.join(self._loaded().read(part, terms, go_on) for part in passages(samples))
+        except _AbandonedError:
+            return ""
 
     def _loaded(self) -> "_Whisper":
         with self._loading:
@@ -100,6 +115,12 @@ class _Reading:
     """The mean log probability of a token."""
     no_speech: float
 
+    @property
+    def is_noise(self) -> bool:
+        """Whisper gives words for a cough too, but does not believe them."""
+        least = -1 if self.no_speech > 0.6 else -2.2
+        return self.confidence < least or not any(map(str.isalnum, self.text))
+
 
 class _Whisper:
     def __init__(self, folder: Path, language: str, offline: bool) -> None:
@@ -123,34 +144,42 @@ class _Whisper:
         self._suppressed = get_suppressed_tokens(self._tokenizer, [-1])
         self._features = FeatureExtractor(feature_size=self._model.n_mels)
 
-    def read(self, samples: Samples, terms: Sequence[str], wanted: Callable[[], bool]) -> str:
-        """The words in at most 30 s of speech."""
+    def read(self, samples: Samples, terms: Sequence[str], go_on: Callable[[], None]) -> str:
+        """The words in at most 30 s of speech. `go_on` raises to stop the work."""
         seconds = len(samples) / SAMPLE_RATE
-        window = min(max(_SHORT_WINDOW, int(seconds + 1) + _SILENCE_AFTER), _FULL_WINDOW)
-        reading = self._attempt(samples, window, terms, wanted)
-        if reading.runaway and (terms or window < _FULL_WINDOW):
-            reading = self._attempt(samples, _FULL_WINDOW, (), wanted)
-        noise = reading.no_speech > 0.6 and reading.confidence < -1
-        return reading.text if not noise and any(map(str.isalnum, reading.text)) else ""
+        short = min(max(_SHORT_WINDOW, int(seconds + 1) + _SILENCE_AFTER), _FULL_WINDOW)
+        for window in sorted({short, _FULL_WINDOW}):
+            go_on()
+            padded = np.pad(samples, (0, window * SAMPLE_RATE - len(samples)))
+            encoded = _encode(self._model, self._features(padded, padding=0))
+            go_on()
+            reading = self._decode(encoded, seconds, ())
+            if not reading.runaway:
+                break
+        if reading.is_noise:
+            return ""
+        text = reading.text
+        if likely := likely_terms(text, terms):
+            go_on()
+            text = respell(text, self._decode(encoded, seconds, likely).text, likely)
+        return recase(text, terms)
 
-    def _attempt(
-        self, samples: Samples, window: int, terms: Sequence[str], wanted: Callable[[], bool]
-    ) -> _Reading:
-        if not wanted():
-            raise _AbandonedError
-        padded = np.pad(samples, (0, window * SAMPLE_RATE - len(samples)))
-        encoded = _encode(self._model, self._features(padded, padding=0))
-        if not wanted():
-            raise _AbandonedError
-        prompt = self._prompt(terms)
-        cap = min(_MOST_TOKENS, 16 + _TOKENS_PER_SECOND * len(samples) // SAMPLE_RATE)
+    def _decode(self, encoded: Any, seconds: float, terms: Sequence[str]) -> _Reading:
+        prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
+        suppressed = self._suppressed
+        if terms:
+            primer = self._tokenizer.encode(f" {', '.join(terms)}.")[-_MOST_PROMPT_TOKENS:]
+            prompt = [self._tokenizer.sot_prev, *primer, *prompt]
+            # Marks such as "_" and "/" are otherwise never written.
+            suppressed = [token for token in suppressed if token not in primer]
+        cap = min(_MOST_TOKENS, 16 + int(_TOKENS_PER_SECOND * seconds))
         [result] = self._model.generate(
             encoded,
             [prompt],
             beam_size=1,
             # CTranslate2 generates at most half of this, and at most what the prompt leaves.
             max_length=cap + max(cap, len(prompt)),
-            suppress_tokens=self._suppressed,
+            suppress_tokens=suppressed,
             return_scores=True,
             return_no_speech_prob=True,
         )
@@ -160,16 +189,6 @@ class _Whisper:
         return _Reading(
             text, repeats or len(tokens) >= cap, result.scores[0], result.no_speech_prob
         )
-
-    def _prompt(self, terms: Sequence[str]) -> list[int]:
-        primer: list[int] = []
-        for term in terms:
-            tokens = self._tokenizer.encode(f" {term},")
-            if len(primer) + len(tokens) > _MOST_PROMPT_TOKENS:
-                break
-            primer += tokens
-        earlier = [self._tokenizer.sot_prev, *primer] if primer else []
-        return [*earlier, *self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
 
 
 def _open(folder: Path) -> Any:

@@ -1,0 +1,91 @@
+"""One listener's use of the shared transcriber: in threads, with deadlines, and never raising."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Sequence
+
+import anyio
+import anyio.to_thread
+
+from host_shim.api import Clock
+from voice_assistant import downloads
+from voice_assistant.deadline import deadline
+from voice_assistant.listening import SAMPLE_RATE
+from voice_assistant.listening.audio import from_pcm
+from voice_assistant.listening.vocabulary import Vocabulary
+from voice_assistant.listening.whisper import Transcriber
+
+_PATIENCE = 120
+"""Seconds allowed beyond the audio's length. A first download has to fit."""
+
+
+class Recognizer:
+    def __init__(
+        self,
+        transcriber: Transcriber,
+        vocabulary: Vocabulary | None,
+        clock: Clock,
+        notify: Callable[[str, str], None],
+    ) -> None:
+        self.transcriber = transcriber
+        self._vocabulary = vocabulary
+        self._clock = clock
+        self._notify = notify
+        self._terms: Sequence[str] = ()
+        self._preparing: asyncio.Task[None] | None = None
+        self._loaded = asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._told: set[str] = set()
+
+    def prepare(self) -> None:
+        """Load the model and freshen the terms, in the background."""
+        if self._preparing is None or self._preparing.done():
+            self._preparing = asyncio.create_task(self._prepare())
+
+    def close(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+
+    async def words(self, pcm: bytes, *, preview: bool = False) -> str | None:
+        """The corrected transcript, or None after a fault, which has been told."""
+        read = self.transcriber.preview if preview else self.transcriber.transcribe
+        dropped = threading.Event()
+
+        def work() -> str:
+            text = read(from_pcm(pcm), terms=self._terms, wanted=lambda: not dropped.is_set())
+            return self._vocabulary.correct(text) if self._vocabulary else text
+
+        try:
+            # A cancelled call frees the lock at once, and its thread stops at its next step.
+            async with self._turn:
+                with deadline(self._clock, _PATIENCE + len(pcm) / 2 / SAMPLE_RATE):
+                    await self._loaded.wait()
+                    text = await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+                    if text:
+                        self._told.discard("recognition_failed")
+                    return text
+            self.fault("recognition_failed", "Speech recognition took too long. Please try again.")
+        except Exception as error:
+            self.fault("recognition_failed", downloads.cause(error))
+        finally:
+            dropped.set()
+        return None
+
+    def fault(self, code: str, message: str) -> None:
+        if code not in self._told:
+            self._told.add(code)
+            self._notify(code, message)
+
+    async def _prepare(self) -> None:
+        try:
+            if self._vocabulary:
+                terms = self._vocabulary.terms
+                self._terms = await anyio.to_thread.run_sync(terms, abandon_on_cancel=True)
+        except Exception as error:
+            self.fault("vocabulary_failed", downloads.cause(error))
+        try:
+            if not self._loaded.is_set():
+                await anyio.to_thread.run_sync(self.transcriber.load, abandon_on_cancel=True)
+        except Exception as error:
+            self.fault("recognition_failed", downloads.cause(error))
+        self._loaded.set()

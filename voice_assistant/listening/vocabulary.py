@@ -1,0 +1,127 @@
+"""What this user says that Whisper would not guess: workspace terms and saved corrections."""
+
+import json
+import os
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from voice_assistant.errors import BadInputError
+from voice_assistant.listening.workspace_terms import workspace_terms
+
+_MOST_TERMS, _MOST_CORRECTIONS, _LONGEST_PHRASE = 2000, 500, 100
+_FRESH_SECONDS = 60
+_MOST_EDITED_WORDS = 4
+
+# Chinese has no spaces, so each of its characters is a word.
+_HAN = r"\u3400-\u9fff"
+_LETTER = rf"[^\W{_HAN}]"
+_WORD = re.compile(rf"[{_HAN}]|{_LETTER}+(?:['’./:-]{_LETTER}+)*[+#]*")
+
+
+class Vocabulary:
+    """Every method reads files, so call it in a thread."""
+
+    def __init__(self, workspace: Path, corrections_file: Path) -> None:
+        self._workspace = workspace
+        self._file = corrections_file
+        self._scanned: tuple[float, list[str]] | None = None
+
+    def terms(self) -> list[str]:
+        """Spellings to prime recognition with. The workspace is read at most once a minute."""
+        if self._scanned is None or time.monotonic() - self._scanned[0] > _FRESH_SECONDS:
+            self._scanned = time.monotonic(), workspace_terms(self._workspace)
+        return list(dict.fromkeys([*self.corrections().values(), *self._scanned[1]]))[:_MOST_TERMS]
+
+    def correct(self, text: str) -> str:
+        """Replace whole words that were saved as misheard. A replacement is not corrected again."""
+        corrections: dict[str, str] = {}
+        with suppress(BadInputError):  # `terms` reports a damaged file, which must cost no speech.
+            corrections = self.corrections()
+        if not corrections:
+            return text
+        phrases = sorted(corrections, key=len, reverse=True)
+        pattern = "|".join(f"({_whole(phrase)})" for phrase in phrases)
+        return re.sub(
+            pattern,
+            lambda found: corrections[phrases[(found.lastindex or 1) - 1]],
+            text,
+            flags=re.I,
+        )
+
+    def corrections(self) -> dict[str, str]:
+        """Heard → meant."""
+        try:
+            text = self._file.read_text(encoding="utf-8-sig")
+            saved = msgspec.json.decode(text.strip() or "{}", type=dict[str, str])
+        except FileNotFoundError:
+            return {}
+        except (OSError, UnicodeError, msgspec.DecodeError) as error:
+            raise BadInputError(f"Cannot read the corrections in {self._file}: {error}") from error
+        return {_key(heard): meant for heard, meant in saved.items() if heard.strip()}
+
+    def save_correction(self, heard: str, meant: str) -> None:
+        heard, meant = _key(heard), " ".join(meant.split())
+        if not (_WORD.search(heard) and meant):
+            raise BadInputError("A correction needs the words heard and the words meant.")
+        if max(len(heard), len(meant)) > _LONGEST_PHRASE or not (heard + meant).isprintable():
+            raise BadInputError(f"A correction is at most {_LONGEST_PHRASE} printable characters.")
+        with self._editing() as corrections:
+            corrections[heard] = meant
+            if len(corrections) > _MOST_CORRECTIONS:
+                raise BadInputError(f"There are {_MOST_CORRECTIONS} corrections. Forget one first.")
+
+    def forget_correction(self, heard: str) -> None:
+        with self._editing() as corrections:
+            corrections.pop(_key(heard), None)
+
+    @contextmanager
+    def _editing(self) -> Iterator[dict[str, str]]:
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(f"{self._file}.lock", timeout=10, mode=0o600):
+            corrections = self.corrections()
+            yield corrections
+            descriptor, name = tempfile.mkstemp(
+                dir=self._file.parent
+            )  # Readable by its owner only.
+            try:
+                with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+                    json.dump(corrections, file, ensure_ascii=False, indent=2)
+                    file.flush()
+                    os.fsync(descriptor)
+                Path(name).replace(self._file)
+            finally:
+                Path(name).unlink(missing_ok=True)
+
+
+def corrections_between(heard: str, edited: str) -> list[tuple[str, str]]:
+    """The short replacements that an edit made, as (heard, meant), to offer for saving.
+
+    Added or dropped words, case, punctuation and rewritten sentences correct no mishearing.
+    """
+    old, new = list(_WORD.finditer(heard)), list(_WORD.finditer(edited))
+    matcher = SequenceMatcher(None, [w[0].lower() for w in old], [w[0].lower() for w in new])
+    pairs = [
+        (heard[old[a].start() : old[b - 1].end()], edited[new[c].start() : new[d - 1].end()])
+        for kind, a, b, c, d in matcher.get_opcodes()
+        if kind == "replace" and max(b - a, d - c) <= _MOST_EDITED_WORDS
+    ]
+    return list(dict.fromkeys(pairs))
+
+
+def _key(heard: str) -> str:
+    return " ".join(heard.lower().split())
+
+
+def _whole(phrase: str) -> str:
+    """A pattern for the phrase where it is no part of a longer word, file name or identifier."""
+    start = rf"(?<!{_LETTER})(?<!{_LETTER}['’./-])" if re.match(_LETTER, phrase) else ""
+    end = rf"(?!['’./-]?{_LETTER})" if re.match(_LETTER, phrase[-1]) else ""
+    return start + r",?\s+".join(map(re.escape, phrase.split())) + end
