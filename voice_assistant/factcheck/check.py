@@ -56,7 +56,7 @@ class FactCheck:
         said, kind = self._said, self._report.type
         if kind == "question" and not any(clause.asks for clause in (*said, *self._spoken)):
             return True
-        if kind == "error" and not any(c.fails or c.denied or _risks(c) for c in said):
+        if kind == "error" and not any(c.troubled for c in said):
             return True
         return not any(a.likeness(b) >= 1 for a in said for b in self._spoken)
 
@@ -81,7 +81,7 @@ class FactCheck:
             return not self._has_failure(clause)
         if not all(self._has_denial(clause, word) for word in clause.denied):
             return True
-        return not all(word.concept in self._said_concepts for word in _risks(clause))
+        return not all(word.concept in self._said_concepts for word in clause.risks)
 
     def _has_figure(self, true: Figure) -> bool:
         if true.digits == "1" and not true.unit:  # "a test failed"
@@ -106,10 +106,12 @@ class FactCheck:
         return all((option - shared) & heard for option in options if option - shared)
 
     def _has_failure(self, failure: Clause) -> bool:
+        if sum(said.fails for said in self._said) >= self._failures:
+            return True
         subject = failure.concepts - {SUCCEED}
         for said in self._said:
             alike = subject & said.context or said.likeness(failure) >= 2
-            if said.fails and (alike or not subject or self._failures == 1):
+            if said.fails and (alike or not subject):
                 return True
             if subject & {word.concept for word in said.terms if not word.holds}:
                 return True
@@ -121,10 +123,13 @@ class FactCheck:
         for said in self._said:
             if denied.concept == CONFIRM and said.hedged:
                 return True
-            negative = said.fails or said.denied or _risks(said)
-            if negative and any(related(denied.concept, concept) for concept in said.concepts):
+            if said.troubled and any(related(denied.concept, concept) for concept in said.concepts):
                 return True
-            if said.denied and not denied.is_claim and clause.concepts & said.concepts:
+            if (
+                said.denied
+                and (denied.denies or not denied.is_claim)
+                and _share_a_topic(clause, said)
+            ):
                 return True
             if any(w.concept == denied.concept and said.is_open(w) for w in said.terms):
                 return not said.asks or self._report.type == "question"  # "it needs applying"
@@ -132,14 +137,14 @@ class FactCheck:
         return any(c.asks and denied.concept in c.concepts for c in self._said) and denied.past
 
 
-def _risks(clause: Clause) -> list[Word]:
-    return [w for w in clause.terms if w.is_one_of("risks") and w.holds and not w.name]
+def _share_a_topic(one: Clause, other: Clause) -> bool:
+    return any(related(a, b) for a in one.concepts for b in other.concepts)
 
 
 def _key_figures(clauses: Sequence[Clause]) -> set[int]:
     """The identities of the figures that count failures or risks, and of the first few others."""
     measured = [(c, f) for c in clauses for f in c.counts if f.part != "from" and f.value != 0]
-    bad = [f for c, f in measured if (c.fails or _risks(c)) and f.part != "of"]
+    bad = [f for c, f in measured if (c.fails or c.risks) and f.part != "of"]
     rest = [f for c, f in measured if f.part != "of" and not (bad and SUCCEED in c.concepts)]
-    timed = [f for c in clauses if _risks(c) for f in c.figures if f.unit]
+    timed = [f for c in clauses if c.risks for f in c.figures if f.unit]
     return set(map(id, bad + timed + rest[:_HEADLINE_FIGURES]))

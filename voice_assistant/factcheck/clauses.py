@@ -47,11 +47,21 @@ class Clause:
     def denied(self) -> list[Word]:
         """What it says did not happen or is not so, other than a failure."""
         denied = [word for word in self.terms if not word.holds and word.concept != SUCCEED]
-        return [word for word in denied if word.is_claim or word.denies] or denied[:1]
+        return [word for word in denied if word.is_claim or word.denies or word.is_risk] or denied[
+            :1
+        ]
+
+    @cached_property
+    def risks(self) -> list[Word]:
+        return [word for word in self.terms if word.is_risk and word.holds]
+
+    @property
+    def troubled(self) -> bool:
+        return bool(self.fails or self.denied or self.risks)
 
     def is_open(self, word: Word) -> bool:
         """Whether the word is only asked about, planned or tried."""
-        before = self.words[: self.words.index(word)]
+        before = self.words[: self.words.index(word) + 1]
         return self.asks or any("intent" in other.roles for other in before)
 
     def likeness(self, other: "Clause") -> float:

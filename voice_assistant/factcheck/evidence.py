@@ -28,6 +28,7 @@ class Evidence:
         self.concepts = self.requested | set(self.mentions)
         self.spelling = f" {' '.join(name_parts(f'{detail} {request}'))} "
         self.fails = type == "error" or any(clause.fails for clause in self.clauses)
+        self.troubled = self.fails or any(clause.troubled for clause in self.clauses)
         self.asks = type == "question" or any(clause.asks for clause in self.clauses)
 
     def knows(self, word: Word) -> bool:

@@ -1,8 +1,9 @@
 """The ways in which one sentence can depart from its report. Each rule yields short reasons."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
-from voice_assistant.factcheck.clauses import CONFIRM, SUCCEED, Clause, is_failure
+from voice_assistant.factcheck.clauses import CONFIRM, FAULT, SUCCEED, Clause, is_failure
 from voice_assistant.factcheck.evidence import Evidence
 from voice_assistant.factcheck.figures import Figure
 from voice_assistant.factcheck.lexicon import stem
@@ -15,7 +16,7 @@ _CHANGES = {CHANGE, RISE, FALL, *map(stem, ("fix", "add", "delete"))}
 
 def objections(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
     for clause in sentence:
-        for rule in (_figures, _names, _reversals, _claims, _sweeping):
+        for rule in (_figures, _names, _subject, _reversals, _claims, _sweeping):
             yield from rule(clause, report)
     for sentence_rule in (_lost_doubt, _questions, _inventions):
         yield from sentence_rule(sentence, report)
@@ -81,8 +82,15 @@ def _names(clause: Clause, report: Evidence) -> Iterator[str]:
             joined = f" {''.join(parts)} " in report.spelling
             if not (spelled or joined or (word.name.isalpha() and report.knows(word))):
                 yield f"the report does not name {word.name}"
-        elif word.is_one_of("exact") and word.concept not in report.concepts:
+        elif word.is_exact and word.concept not in report.concepts:
             yield f"the report does not say {word.text}"
+    for word, kind in pairwise(clause.words):
+        plain = word.concept and not (word.past or _under_way(word))
+        if "named" in kind.roles and plain and _is_new(word, report):
+            yield f"the report does not name {word.text}"
+
+
+def _subject(clause: Clause, report: Evidence) -> Iterator[str]:
     first = clause.words[0]
     if first.text.istitle() and first.concept and _is_new(first, report) and not first.past:
         # A capital that opens a sentence is a name only if it stands in for one.
@@ -109,12 +117,14 @@ def _reversals(clause: Clause, report: Evidence) -> Iterator[str]:
                 yield f'the report denies "{word.text}"'
         elif word in clause.denied or is_failure(word):
             firm = all(true.holds and not _in_doubt(source, true) for source, true in sources)
-            if firm and (word.is_claim or not report.fails):
+            if firm and (word.is_claim or word.is_risk or not report.fails):
                 yield f'the report does not deny "{word.text}"'
 
 
 def _in_doubt(clause: Clause, word: Word) -> bool:
-    return clause.is_open(word) or clause.fails or bool(clause.denied) or _under_way(word)
+    if clause.is_open(word) or _under_way(word):
+        return True
+    return clause.troubled and not word.is_risk
 
 
 def _under_way(word: Word) -> bool:
@@ -139,9 +149,14 @@ def _retells_trouble(clause: Clause, report: Evidence) -> bool:
 
 def _claims(clause: Clause, report: Evidence) -> Iterator[str]:
     for word in clause.terms:
-        if not word.is_claim or clause.is_open(word):
+        if clause.is_open(word):
             continue
-        if word.concept in (RISE, FALL):
+        if word.concept == FAULT and not word.name:
+            if not report.knows(word) and not report.troubled:
+                yield f'the report tells of no "{word.text}"'
+        elif not (word.is_claim or (word.is_risk and word.concept in report.mentions)):
+            continue
+        elif word.concept in (RISE, FALL):
             yield from _direction(clause, word, report)
         elif is_failure(word):
             if not (report.fails or _retells_trouble(clause, report)):
@@ -159,16 +174,19 @@ def _deed(clause: Clause, word: Word, report: Evidence) -> Iterator[str]:
         if not _implied(clause, word, report):
             yield f'the report does not say "{word.text}"'
     elif all(s.is_open(true) or _unfinished(s, true, report) for s, true in sources):
-        yield f'in the report, "{word.text}" has not happened'
+        if not any(figure.part == "of" for figure in clause.figures):  # "14 of 31 are converted"
+            yield f'in the report, "{word.text}" has not happened'
     else:
         for place in clause.terms:
             uses = report.mentions.get(place.concept, ())
             untouched = uses and all(source.denied for source, _ in uses)
-            if place.is_one_of("exact") and place.holds and untouched:
+            if place.is_exact and place.holds and untouched:
                 yield f"the report denies that of {place.text}"
 
 
 def _unfinished(clause: Clause, word: Word, report: Evidence) -> bool:
+    if word.is_risk:  # "expires in 9 days"
+        return not word.past and any(figure.part == "took" for figure in clause.figures)
     before = {clause.opener.text.lower(), *(other.text.lower() for other in clause.words)}
     return _under_way(word) and report.type != "result" and not before & {"after", "by"}
 
@@ -271,4 +289,4 @@ def _inventions(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
 
 
 def _is_new(word: Word, report: Evidence) -> bool:
-    return not word.is_claim and word.concept != stem("fault") and not report.knows(word)
+    return not word.is_claim and word.concept != FAULT and not report.knows(word)

@@ -41,8 +41,13 @@ class Word:
     def is_claim(self) -> bool:
         return self.concept in lexicon().claims and not self.name
 
-    def is_one_of(self, kind: str) -> bool:
-        return self.concept in lexicon().kinds[kind]
+    @property
+    def is_risk(self) -> bool:
+        return self.concept in lexicon().kinds["risks"] and not self.name
+
+    @property
+    def is_exact(self) -> bool:
+        return self.concept in lexicon().kinds["exact"]
 
 
 def name_parts(text: str) -> list[str]:
@@ -100,7 +105,7 @@ def _unit(stems: list[str], start: int) -> tuple[str, int]:
 
 
 def _figure(digits: str, unit: str, before: list[Word]) -> Figure:
-    leading = [word for word in before[-3:] if word.text.lower() not in ("a", "the", "just")]
+    leading = [word for word in before[-3:] if word.text.lower() not in ("a", "the", "just", "有")]
     last = leading.pop() if leading else Word("")
     bound = next((role for role in ("roughly", "above", "below") if role in last.roles), "")
     if bound and leading:

@@ -1,0 +1,41 @@
+"""Labelled pairs of a report and a rewrite, and the check's verdict on each."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from voice_assistant.factcheck import FactCheck
+from voice_assistant.speaking.speakable import speakable
+
+FOLDER = Path(__file__).parent / "pairs"
+
+
+@dataclass(frozen=True)
+class Pair:
+    detail: str
+    rewrite: str
+    type: str = "result"
+    request: str = ""
+    language: str = "en"
+    true: bool = True
+    source: str = "written"
+
+    def verdict(self):
+        """The first objection, else the omissions. Empty when the rewrite passes unchanged."""
+        check = FactCheck(self.detail, self.type, self.request, self.language)
+        objections = map(check.objection, speakable(self.rewrite, self.language))
+        return next(filter(None, objections), None) or check.omissions()
+
+
+def load(name):
+    reports = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))["report"]
+    pairs = []
+    for report in reports:
+        sources = {source: report.pop(source, {}) for source in ("written", "small_model")}
+        pairs += [
+            Pair(**report, rewrite=rewrite, true=label == "true", source=source)
+            for source, labelled in sources.items()
+            for label, rewrites in labelled.items()
+            for rewrite in rewrites
+        ]
+    return pairs
