@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from voice_assistant.events import Action, Decision
@@ -103,7 +104,7 @@ def _lexicon() -> dict[Words, str]:
 def _meaning(heard: frozenset[str]) -> str | None:
     core = heard - PADDING
     if not core:
-        if "thanks" in heard:
+        if "thanks" in heard or heard == {"polite"}:
             return None
         return next((name for name in ("okay", "backchannel") if name in heard), "filler")
     if "negation" in core and core & {"cancel", "abort"} and core <= _NOT_CANCELLING:
@@ -125,7 +126,10 @@ class _Phrase:
         self.active = request.state != "idle"
         self.asked = is_question(request.text)
         trails_off = request.text.rstrip().endswith(("...", "…", "-", "—"))
-        self.firm = not (self.asked or trails_off or reading[-1] == "filler")
+        after = takewhile(lambda name: name != self.meaning, reversed(reading))
+        taken_back = bool({"no", "wait", "drop"}.intersection(after))
+        self.hesitant = trails_off or taken_back or reading[-1] == "filler"
+        self.firm = not (self.asked or self.hesitant)
 
     def decide(self, action: Action, say: str | None = None, **fields: Any) -> Decision:
         reply = language(self.request.language).say(say) if say else None
@@ -175,8 +179,7 @@ def _question_answer(phrase: _Phrase) -> Decision | None:
 
 def _cancel(phrase: _Phrase) -> Decision:
     wondering = phrase.asked and "request" not in phrase.heard
-    cut_short = not phrase.firm and not phrase.asked
-    if phrase.active and (wondering or cut_short):
+    if phrase.active and (wondering or phrase.hesitant):
         return phrase.confirm_cancel()
     return phrase.decide("cancel")
 
@@ -193,7 +196,7 @@ def _drop(phrase: _Phrase) -> Decision:
 
 def _resume(phrase: _Phrase) -> Decision:
     request = phrase.request
-    if request.interrupted_task and not phrase.active and not request.parked:
+    if request.interrupted_task and not (phrase.active or request.parked or phrase.hesitant):
         return phrase.decide("delegate", instruction=request.interrupted_task)
     return phrase.decide("resume")
 

@@ -7,17 +7,27 @@ from itertools import pairwise
 
 from host_shim.api import Embedder
 from voice_assistant.language import known_languages, language
+from voice_assistant.routing import Situation
 from voice_assistant.routing.control import PADDING
-from voice_assistant.routing.words import Words, contains_any, is_question, opening, phrases, words
+from voice_assistant.routing.words import (
+    Words,
+    clauses,
+    contains_any,
+    is_question,
+    opening,
+    phrases,
+    words,
+)
 
 _EMBEDDER_LANGUAGE = "en"
 _LONGEST_READ = 2000
 # Scores are a similarity from 0 to 1, plus a bonus for each piece of other evidence.
 _CUE = 0.15
-_IMPERATIVE = 0.25
+_IMPERATIVE = 0.22
 _AMENDMENT = 0.12
 _PROGRESS = 0.4
-_NAME = 0.07
+_PLAIN_QUESTION = 0.2
+_NAME = 0.08
 _MOST_NAMES = 3
 
 
@@ -29,19 +39,20 @@ class Guess:
     reason: str
 
 
-def guess(text: str, embedder: Embedder | None, *, task_active: bool) -> Guess:
+def guess(text: str, embedder: Embedder | None, *, state: Situation) -> Guess:
     """The likeliest intent. Blocks while the embedder works."""
     text = text[:_LONGEST_READ]
     said = words(text)
     imperative = is_imperative(text)
-    if imperative and contains_any(said, phrases("cues")["work"]) and _opens_with(said, "verbs"):
+    on_topic = contains_any(said, phrases("cues")["work"])
+    if imperative and on_topic and _opens_with(said, "verbs"):
         return Guess("work", 1.0, "an instruction about the project")
 
-    bonus = _evidence(text, task_active)
+    bonus = _evidence(text, state)
     if embedder and _in_latin_script(said):
         examples = _examples((_EMBEDDER_LANGUAGE,))
         # In "Thanks, now push it" the courtesy would outweigh the instruction.
-        plain = " ".join(_without_lead_in(said)) if imperative else text.rstrip(".!? ")
+        plain = " ".join(_without_lead_in(said)) if imperative or on_topic else text.rstrip(".!? ")
         likeness = embedder.similarities(plain, [example for _, example in examples])
         measure = "meaning"
     else:
@@ -73,12 +84,15 @@ def is_imperative(text: str) -> bool:
     return length > 0 and not opening(rest, grammar["questions"]) and _names(rest[length:]) > 0
 
 
-def _evidence(text: str, task_active: bool) -> dict[str, float]:
+def _evidence(text: str, state: Situation) -> dict[str, float]:
     """What each intent gains from the utterance's form."""
     said, grammar = words(text), phrases("grammar")
     bonus = {name: _CUE * contains_any(said, cues) for name, cues in phrases("cues").items()}
-    if bonus["work"] and not task_active:
+    if bonus["work"] and state == "idle":
         bonus["status"] = -_CUE  # It is the status of something in the project.
+    if bonus["keep"] or any(_negates_ending(words(clause)) for clause in clauses(text)):
+        # "Don't stop" is much like "stop", to an embedder.
+        bonus["keep"], bonus["cancel"] = _CUE, -1.0
     imperative = is_imperative(text)
     sentence = (
         imperative
@@ -86,17 +100,34 @@ def _evidence(text: str, task_active: bool) -> dict[str, float]:
         or _opens_with(said, "questions")
         or contains_any(said, grammar["auxiliaries"])
         or bonus["work"] > 0
+        or opening(_without_lead_in(said)[1:], grammar["objects"]) > 0
     )
     # Work is the one open-ended intent: a sentence that names things is probably about them.
     bonus["work"] += (
         _IMPERATIVE * imperative
+        + _CUE * (imperative and _opens_with(said, "verbs"))
         + _AMENDMENT * contains_any(said, grammar["amendments"])
         + _NAME * min(_names(said), _MOST_NAMES) * sentence
     )
-    if task_active and asks(text) and contains_any(said, grammar["progress"]):
-        bonus["status"] = _PROGRESS
-        bonus["work"] = min(bonus["work"], _CUE)
+    if not (imperative or _names(said)):
+        bonus["work"] -= _CUE
+    if state != "idle" and asks(text):
+        addressed = any(bonus.get(name, 0) > 0 for name in ("presence", "repeat", "resume"))
+        if contains_any(said, grammar["progress"]) and not addressed:
+            bonus["status"] = _PROGRESS
+            bonus["work"] = min(bonus["work"], _CUE)
+        elif _names(said) <= 1 and not addressed and state == "running":
+            bonus["status"] = _PLAIN_QUESTION
     return bonus
+
+
+def _negates_ending(clause: Words) -> bool:
+    grammar = phrases("grammar")
+    return any(
+        opening(clause[index:], grammar["endings"])
+        and contains_any(clause[:index], grammar["negations"])
+        for index in range(len(clause))
+    )
 
 
 def _names(said: Words) -> int:

@@ -1,6 +1,5 @@
 """The router that needs no language model."""
 
-import re
 from functools import partial
 
 from anyio import to_thread
@@ -11,9 +10,9 @@ from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
 from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
-from voice_assistant.routing.words import words
+from voice_assistant.routing.words import clauses, words
 
-_CLAUSE_END = re.compile("[,.!，。！]")
+_POSSIBLE = 0.38
 _LIKELY = 0.42
 _CLEAR = 0.62
 _CHAT = ("greeting", "presence", "thanks", "praise", "goodbye", "help", "other")
@@ -34,7 +33,7 @@ class LocalRouter:
     async def route(self, request: RoutingRequest) -> Decision:
         if decision := control_decision(request) or _unplaced_phrase(request):
             return decision
-        work = partial(guess, request.text, self._embedder, task_active=request.state != "idle")
+        work = partial(guess, request.text, self._embedder, state=request.state)
         if self._embedder is None:
             return _decide(request, work())
         return _decide(request, await to_thread.run_sync(work, abandon_on_cancel=True))
@@ -48,6 +47,8 @@ def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
     core = heard - PADDING
     if not core and "thanks" in heard:
         return _decide(request, Guess("thanks", 1.0, "only thanks"))
+    if heard == {"polite"}:
+        return None
     if request.state in ("idle", "running") and open_question(request):
         if core <= {"yes", "proceed"}:
             return _instruct(request, "a yes to the assistant's last question")
@@ -66,7 +67,7 @@ def _decide(request: RoutingRequest, found: Guess) -> Decision:
         return answer
     if request.state == "question" and not _leaves_the_question(request, found):
         return _instruct(request, f"taken as the answer; {reason}")
-    if found.score < _LIKELY or intent == "unsure":
+    if found.score < _least_score(request, intent) or intent == "unsure":
         return _ask(request, f"unsure; {reason}")
     if intent == "work":
         return _instruct(request, reason)
@@ -81,17 +82,26 @@ def _decide(request: RoutingRequest, found: Guess) -> Decision:
     return _say(request, "clarify", "confirm_cancel", reason)
 
 
+def _least_score(request: RoutingRequest, intent: str) -> float:
+    """The more a mistake would cost, the surer the guess must be."""
+    if intent == "other" and not asks(request.text):
+        return _CLEAR  # Calling an instruction small talk would lose it.
+    harmless = request.state == "running" and intent in ("status", "keep")
+    return _POSSIBLE if harmless else _LIKELY
+
+
 def _during_approval(request: RoutingRequest, found: Guess) -> Decision | None:
     """A new instruction refuses the action, so it takes more than it does at other times."""
     text = request.text
-    first, *rest = _CLAUSE_END.split(text, maxsplit=1)
+    first, *rest = clauses(text)
     answer = (meanings(first) or PADDING) - PADDING
     clear = found.score >= _CLEAR and not asks(text)
-    if found.intent == "work" and (clear or is_imperative(text)):
+    # After a no, a statement is the reason for it rather than another instruction.
+    if found.intent == "work" and (is_imperative(text) or (clear and answer != {"no"})):
         # "Yes, remove it" may be the very action that was asked about.
-        if not (answer and answer <= {"yes", "proceed"} and len(words("".join(rest))) <= 3):
+        if not (answer and answer <= {"yes", "proceed"} and len(words(" ".join(rest))) <= 3):
             return _instruct(request, found.reason)
-    elif found.score >= _CLEAR and found.intent in ("status", "repeat", "hush", "cancel"):
+    elif found.score >= _CLEAR and found.intent in ("repeat", "hush", "cancel"):
         return None
     elif answer == {"no"} and not (asks(text) or request.confirming_cancel):
         return Decision("deny", "local", "opens with a no")
@@ -102,6 +112,8 @@ def _leaves_the_question(request: RoutingRequest, found: Guess) -> bool:
     """An answer can be any words at all, so only a clear other meaning is not one."""
     if found.intent in ("status", "help", "presence", "other"):
         return found.score >= _CLEAR and asks(request.text)
+    if found.intent == "repeat" and asks(request.text):
+        return found.score >= _LIKELY
     return found.score >= _CLEAR and found.intent in ("repeat", "hush", "cancel", "thanks")
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from voice_assistant.language import known_languages, language
 from voice_assistant.routing.control import meanings
-from voice_assistant.routing.words import Words, contains, is_question, phrases, words
+from voice_assistant.routing.words import Words, contains, is_question, opening, phrases, words
 
 _LISTENING = frozenset({"backchannel", "okay", "yes", "filler"})
 _URGENT = ("stop", "no", "negation", "wait", "hush", "abort", "drop", "yes")
@@ -32,11 +32,16 @@ def is_echo(heard: str, spoken: str) -> bool:
     if len(said) < _FEWEST_WORDS_TO_BLUR:
         return False
     likeness, stretch = _closest_stretch(said, source)
-    # A "stop" said over the echo is one word in many, so likeness alone would lose it.
-    urgent = (phrase for name in _URGENT for phrase in phrases("control")[name])
-    return likeness >= _ECHO_LIKENESS and not any(
-        contains(said, phrase) and not contains(stretch, phrase) for phrase in urgent
-    )
+    return likeness >= _ECHO_LIKENESS and not _adds_a_point(said, stretch)
+
+
+def _adds_a_point(said: Words, stretch: Words) -> bool:
+    """A "stop", a "which" or another number is one word in many, so likeness would lose it."""
+    pointed = [phrase for name in _URGENT for phrase in phrases("control")[name]]
+    pointed.append(said[: opening(said, phrases("grammar")["questions"])])
+    if any(word.isdigit() and word not in said for word in stretch):
+        pointed += [(word,) for word in said if word.isdigit()]
+    return any(each and contains(said, each) and not contains(stretch, each) for each in pointed)
 
 
 def _closest_stretch(said: Words, source: Words) -> tuple[float, Words]:

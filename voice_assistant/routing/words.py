@@ -15,6 +15,7 @@ Table = Literal["control", "examples", "cues", "grammar"]
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _APOSTROPHE = re.compile("['’ʼ`]")
+_CLAUSE_END = re.compile("[,.;!，。；！]")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 
 
@@ -22,6 +23,10 @@ def words(text: str) -> Words:
     """The words without case, punctuation or drawn-out letters ("Ummm")."""
     plain = _APOSTROPHE.sub("", unicodedata.normalize("NFKC", text).casefold())
     return tuple(_WORD.findall(_DRAWN_OUT.sub(r"\1", plain)))
+
+
+def clauses(text: str) -> list[str]:
+    return _CLAUSE_END.split(text)
 
 
 def is_question(text: str) -> bool:
