@@ -22,7 +22,12 @@ def voice():
 
 
 @pytest.mark.parametrize(
-    "text", ["41 passed, 2 failed.", "3 tests passed and 1 failed: test_total_with_discount."]
+    "text",
+    [
+        "41 passed, 2 failed.",
+        "8 failed, 2 passed.",
+        "3 tests passed and 1 failed: test_total_with_discount.",
+    ],
 )
 async def test_counts_are_heard_as_written(voice, text, tmp_path):
     audio = await voice.synthesize(text)

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 DEFAULT_VOICES = {"en": "en_US-ljspeech-medium"}
 NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 
-_NOISE, _LENGTH_NOISE, _PACE = 0.0, 0.0, 1.0
-
 
 class PiperVoice:
     """`name` is a voice of rhasspy/piper-voices, or the path of an .onnx file."""
@@ -76,9 +74,10 @@ class PiperVoice:
         from voice_assistant.speaking import pcm
 
         settings = piper.SynthesisConfig(
-            length_scale=model.config.length_scale * _PACE / self._speed,
-            noise_scale=_NOISE,
-            noise_w_scale=_LENGTH_NOISE,
+            length_scale=model.config.length_scale / self._speed,
+            # Without noise a sentence always sounds the same, and numbers are misheard less.
+            noise_scale=0,
+            noise_w_scale=0,
             volume=0.9,  # Room for the resampler's overshoot.
         )
         words = pronounce(text, model.config.espeak_voice.partition("-")[0])

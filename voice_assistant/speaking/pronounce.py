@@ -41,6 +41,12 @@ def _unit(found: re.Match[str]) -> str:
 
 _Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
 _ENGLISH: _Rules = [
+    # With no noun to lean on, "8 failed, 2 passed" sounds like "it failed to pass". Every count in
+    # the list gets the same words, or the second would seem to be a part of the first.
+    (
+        r"^\d [a-z]+ed(?:(?:, | and |, and )\d+ [a-z]+ed)*(?=[.:]|$| in )",
+        lambda found: re.sub(r"(?<=\d) ", " of them ", found[0]),
+    ),
     (r"\be\.g\.", "for example"),
     (r"\bi\.e\.", "that is"),
     # Not "the 1990s", and not "404s".
