@@ -1,0 +1,204 @@
+"""Runs turns on an outside agent, which is started, and started again, when a turn needs it."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+
+import anyio
+from acp import RequestError
+from anyio.abc import TaskGroup
+
+from host_shim.api import Message, ToolRefusedError
+from host_shim.driver import Driver, DriverContext, TurnFailedError
+from host_shim.drivers.acp.dsh import DshLink
+from host_shim.drivers.acp.exchange import Exchange
+from host_shim.drivers.acp.link import AgentLink
+from host_shim.drivers.acp.presets import NO_TOOLS
+from host_shim.drivers.acp.wire import LOOPBACK
+from host_shim.turn import Turn
+
+# The application's settings hold the token with which an agent could approve its own requests.
+_WITHHELD_PREFIX = "VOICE_ASSISTANT_"
+_CANCEL_REPEAT_SECONDS = 0.5
+
+
+@asynccontextmanager
+async def acp_driver(
+    context: DriverContext,
+    *,
+    env: Mapping[str, str] | None = None,
+    start_seconds: float = 60.0,
+    cancel_seconds: float = 5.0,
+) -> AsyncIterator[Driver]:
+    """Drive the agent that `context.options.preset` names.
+
+    `env` is added to the environment that the agent inherits. An agent that leaves a cancel
+    unanswered for `cancel_seconds` is killed, and its session resumed by the next turn.
+    """
+    async with anyio.create_task_group() as tasks:
+        yield _AcpDriver(context, _environment(env or {}), tasks, start_seconds, cancel_seconds)
+        tasks.cancel_scope.cancel()
+
+
+def _environment(extra: Mapping[str, str]) -> dict[str, str]:
+    merged = {**os.environ, **extra}
+    env = {k: v for k, v in merged.items() if not k.upper().startswith(_WITHHELD_PREFIX)}
+    # Calls to our tools, and their token, must not take the way through a proxy.
+    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), LOOPBACK]))
+    if any(name.lower() in ("http_proxy", "all_proxy") for name in env):
+        env |= {"no_proxy": direct, "NO_PROXY": direct}
+    return env
+
+
+class _Launch:
+    """One process, kept by a task of its own so that a cancelled turn does not undo its start."""
+
+    def __init__(self, link: AgentLink) -> None:
+        self.link = link
+        self.busy = False
+        self.acted = False
+        self._failure: str | None = None
+        self._scope = anyio.CancelScope()
+        self._settled = anyio.Event()
+        self._gone = anyio.Event()
+
+    @property
+    def spent(self) -> bool:
+        if self._scope.cancel_called or self._failure is not None:
+            return True
+        return self._settled.is_set() and not self.link.usable
+
+    async def run(self, start_seconds: float) -> None:
+        try:
+            with self._scope:
+                async with self.link.connected(start_seconds):
+                    self._settled.set()
+                    try:
+                        await anyio.sleep_forever()
+                    finally:
+                        if not self.busy:
+                            await self.link.process.ask_to_exit()
+        except Exception as error:
+            self._failure = _cause(error)
+        finally:
+            self._settled.set()
+            self._gone.set()
+
+    async def ready(self) -> None:
+        await self._settled.wait()
+        if self._failure is not None:
+            raise TurnFailedError(self._failure)
+
+    async def stop(self) -> None:
+        self._scope.cancel()
+        await self._gone.wait()
+
+
+class _AcpDriver:
+    def __init__(
+        self,
+        context: DriverContext,
+        env: Mapping[str, str],
+        tasks: TaskGroup,
+        start_seconds: float,
+        cancel_seconds: float,
+    ) -> None:
+        self._context = context
+        self._env = env
+        self._tasks = tasks
+        self._start_seconds = start_seconds
+        self._cancel_seconds = cancel_seconds
+        self._launch: _Launch | None = None
+
+    async def run_turn(self, turn: Turn) -> None:
+        launch = await self._started()
+        link = launch.link
+        await self._warn_of_lost_history(link, turn)
+        try:
+            await link.begin_turn()
+            await self._converse(launch, turn)
+        except (RequestError, ConnectionError) as error:
+            cause = await link.explain(error)
+            if isinstance(error, ConnectionError):
+                await launch.stop()
+            await turn.end_text()
+            raise TurnFailedError(cause) from error
+        except TurnFailedError:
+            await turn.end_text()
+            raise
+
+    async def _started(self) -> _Launch:
+        if self._launch and self._launch.spent:
+            await self._launch.stop()
+            self._launch = None
+        if self._launch is None:
+            kind = DshLink if self._context.options.preset == "dsh" else AgentLink
+            self._launch = _Launch(kind(self._context, self._env))
+            self._tasks.start_soon(self._launch.run, self._start_seconds)
+        await self._launch.ready()
+        return self._launch
+
+    async def _warn_of_lost_history(self, link: AgentLink, turn: Turn) -> None:
+        # With no tools the turn's text is an answer that a program reads, so nothing is added.
+        if link.lost_history and self._context.options.permission_mode != NO_TOOLS:
+            with suppress(ToolRefusedError):
+                await turn.report(
+                    "warning",
+                    f"The agent starts without its earlier conversation: "
+                    f"{link.lost_history.rstrip('.')}.",
+                )
+        link.lost_history = None
+
+    async def _converse(self, launch: _Launch, turn: Turn) -> None:
+        link = launch.link
+        exchange = link.exchange = Exchange(turn, self._context)
+        launch.busy = True
+        # Outside the turn's scope, because a cancelled turn still waits for this answer.
+        answer = asyncio.create_task(link.prompt("\n\n".join(m.text for m in turn.messages)))
+        answer.add_done_callback(lambda done: done.cancelled() or done.exception())
+        try:
+            async with exchange.running(), anyio.create_task_group() as steers:
+                async with anyio.create_task_group() as offers:
+                    if link.steers:
+                        offers.start_soon(_offer_steers, link, exchange, steers)
+                    await asyncio.wait([answer])
+                    offers.cancel_scope.cancel()
+                # A steer under way may have joined the turn at its last moment.
+                steers.cancel_scope.deadline = anyio.current_time() + self._cancel_seconds
+        finally:
+            link.exchange = None
+            launch.acted |= exchange.acted
+            if turn.scope.cancel_called:
+                with anyio.CancelScope(shield=True):
+                    await self._cancel(launch, answer)
+            launch.busy = not answer.done()
+            answer.cancel()
+        answer.result()
+
+    async def _cancel(self, launch: _Launch, answer: asyncio.Task[None]) -> None:
+        with anyio.move_on_after(self._cancel_seconds):
+            # An agent can miss a cancel that comes on the heels of its prompt.
+            while not answer.done():
+                await launch.link.cancel()
+                await asyncio.wait([answer], timeout=_CANCEL_REPEAT_SECONDS)
+        launch.busy = not answer.done()
+        # ACP cannot name background jobs. They end with the process, and its session is resumed.
+        if launch.busy or launch.acted:
+            await launch.stop()
+
+
+async def _offer_steers(link: AgentLink, exchange: Exchange, steers: TaskGroup) -> None:
+    async def offer(message: Message) -> None:
+        with suppress(RequestError, ConnectionError):
+            if await link.steer(message):
+                exchange.claim(message)
+
+    while True:
+        steers.start_soon(offer, await exchange.turn.next_steer())
+
+
+def _cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__

@@ -1,0 +1,168 @@
+"""All that an agent sends during one turn, applied to that turn in the order it arrived."""
+
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import anyio
+
+from host_shim.api import Message, ToolCall, ToolRefusedError
+from host_shim.driver import DriverContext
+from host_shim.drivers.acp.calls import AgentCall
+from host_shim.drivers.acp.presets import NO_TOOLS
+from host_shim.drivers.acp.wire import Json
+from host_shim.turn import Turn
+
+T = TypeVar("T")
+
+NO_TURN = "No task is active, so the call was not carried out."
+DENIED = "The user did not allow this call."
+_TOOLS_OFF = "Tools are turned off in this session. Answer with text."
+
+
+class Exchange:
+    """Updates and requests come in on other tasks, and writing to the log takes time."""
+
+    def __init__(self, turn: Turn, context: DriverContext) -> None:
+        self.turn = turn
+        self.acted = False
+        """Whether the agent used a tool that could have left something running."""
+        self._context = context
+        self._calls: dict[str, AgentCall] = {}
+        self._message_id: str | None = None
+        self._requests: set[anyio.CancelScope] = set()
+        self._closed = False
+        self._queue, self._steps = anyio.create_memory_object_stream[Callable[[], Awaitable[None]]](
+            math.inf
+        )
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Leaving the block applies what has arrived and withdraws every open request."""
+        with self._queue, self._steps:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._apply_steps)
+                try:
+                    yield
+                finally:
+                    self._closed = True
+                    self._queue.close()
+                    for request in self._requests:
+                        request.cancel()
+
+    def update(self, update: Json) -> None:
+        self._post(partial(self._apply, update))
+
+    def claim(self, message: Message) -> None:
+        self._post(partial(self.turn.claim, message))
+
+    async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
+        return await self._in_order(partial(self.turn.call_tool, name, arguments))
+
+    async def hold(self, fields: Json, *, ask: bool) -> None:
+        """Return when one of the agent's own tools may run, or raise `ToolRefusedError`."""
+
+        async def decide() -> None:
+            call = await self._hold(fields)
+            if ask and call.acts and not await self.turn.ask_permission(call):
+                raise ToolRefusedError(DENIED)
+
+        await self._in_order(decide)
+
+    async def permit(self, fields: Json, amend: Callable[[AgentCall], ToolCall]) -> bool:
+        """Answer a permission request. Raises `ToolRefusedError` if the turn ends first."""
+
+        async def decide() -> bool:
+            call = self._merge(fields)
+            if self._is_scoped(call):
+                return True  # It is supervised when it reaches our server.
+            try:
+                await self._hold(fields)
+            except ToolRefusedError:
+                return False
+            return await self.turn.ask_permission(amend(call))
+
+        allowed = await self._in_order(decide)
+        if self.turn.over:
+            raise ToolRefusedError(NO_TURN)
+        return allowed
+
+    async def _hold(self, fields: Json) -> ToolCall:
+        call = self._merge(fields)
+        await self._log_start(call)
+        if self._context.options.permission_mode == NO_TOOLS:
+            raise ToolRefusedError(_TOOLS_OFF)
+        described = call.describe()
+        if not call.held:
+            await self.turn.before_tool(described)
+            call.held = True
+        return described
+
+    async def _in_order(self, request: Callable[[], Awaitable[T]]) -> T:
+        """Run a request after the updates before it, and beside those after it."""
+        caught_up = anyio.Event()
+
+        async def mark() -> None:
+            caught_up.set()
+
+        if not self._closed:
+            with anyio.CancelScope() as scope:
+                self._requests.add(scope)
+                try:
+                    self._post(mark)
+                    await caught_up.wait()
+                    return await request()
+                finally:
+                    self._requests.discard(scope)
+        raise ToolRefusedError(NO_TURN)
+
+    def _post(self, step: Callable[[], Awaitable[None]]) -> None:
+        with suppress(anyio.ClosedResourceError):
+            self._queue.send_nowait(step)
+
+    async def _apply_steps(self) -> None:
+        async for step in self._steps:
+            await step()
+
+    async def _apply(self, update: Json) -> None:
+        self.turn.alive()
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
+                if update.get("messageId") != self._message_id:
+                    self._message_id = update.get("messageId")
+                    await self.turn.end_text()
+                self.turn.stream(text)
+            case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
+                await self._track(update)
+
+    async def _track(self, update: Json) -> None:
+        if update["sessionUpdate"] == "tool_call":
+            await self.turn.end_text()
+            if (earlier := self._calls.get(update["toolCallId"])) and earlier.finished:
+                del self._calls[earlier.id]  # Some models number their calls anew in each step.
+        call = self._merge(update)
+        if self._is_scoped(call) or not call.described or call.finished:
+            return
+        await self._log_start(call)
+        if call.status in ("completed", "failed"):
+            call.finished = True
+            await self.turn.tool_finished(call.id, call.output, failed=call.status == "failed")
+
+    def _merge(self, fields: Json) -> AgentCall:
+        call_id = fields["toolCallId"]
+        call = self._calls.setdefault(call_id, AgentCall(call_id, self._context.cwd))
+        call.update(fields)
+        return call
+
+    def _is_scoped(self, call: AgentCall) -> bool:
+        no_tools = self._context.options.permission_mode == NO_TOOLS
+        return not no_tools and call.is_one_of(self._context.tools)
+
+    async def _log_start(self, call: AgentCall) -> None:
+        if not call.logged:
+            call.logged = True
+            described = call.describe()
+            self.acted |= described.acts
+            await self.turn.tool_started(described)
