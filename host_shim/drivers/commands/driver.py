@@ -142,7 +142,9 @@ class _Job:
 
     def _abilities(self) -> list[str]:
         commands = sorted(self._catalog.commands, key=lambda command: command.acts)
-        names = [command.name for command in commands if command.source != "git"]
+        declared = [command for command in commands if command.source != "git"]
+        wrapped = {command.target for command in declared if command.source == "make"}
+        names = [c.name for c in declared if c.source == "make" or c.target not in wrapped]
         runnable = "This folder declares no tests, Makefile targets or package scripts to run."
         if names:
             runnable = f"Here I can run {listed(names, limit=_COMMANDS_NAMED)}."
@@ -150,6 +152,6 @@ class _Job:
         return [
             *self._catalog.problems,
             runnable,
-            git if len(names) < len(commands) else "",
+            git if len(declared) < len(commands) else "",
             _FULL_AGENT.replace("For that", "For anything else"),
         ]

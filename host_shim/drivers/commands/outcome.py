@@ -17,7 +17,8 @@ _TELLING = tuple(
         r"^ *([\w.]*(?:Error|Exception)(?: \[\w+\])?: .+)",
         r"panicked at .*:\n(.+(?:\n +left: .*\n +right: .*)?)",
         r"^ +(Expected: .*\n +Received: .*)",
-        r"^ +(\w+_test\.go:\d+: .+)\n--- FAIL|^--- FAIL.*\n +(\w+_test\.go:\d+: .+)",
+        r"^ +(\w+_test\.go:\d+: .+)\n(?:[ =].*\n){0,20}--- FAIL",
+        r"^--- FAIL.*\n(?: +--- .*\n)* +(\w+_test\.go:\d+: .+)",
         r"^ +error: (?:\|-\n +(.+(?:\n *\n +.+)?)|'(.+)')",
         r"^([^\s:]+\.\w+(?::\d+|\(\d+,\d+\)).*: .+)",
         r"(?i)^(?!make|npm )(.*(?:\berror\b|\bfatal\b|not found|no such file|no module).*)",
@@ -53,7 +54,8 @@ def describe(command: Command, exit_code: int, output: str, *, countable: bool =
     broken = tally.counts["failed"] + tally.counts["errors"]
     if not tally.counts.total():
         if tally.recognized and not _telling(output, _TELLING[:2]):
-            return Outcome("No tests were found.", output=output)
+            facts = f"{title(command)} ended with {ending}." if exit_code else ""
+            return Outcome("No tests were found.", False, facts, output)
         verdict = "succeeded" if command.acts else "passed"
         headline = f"{title(command)} {f'failed with {ending}' if exit_code else verdict}."
     elif exit_code and not broken:
@@ -67,12 +69,10 @@ def describe(command: Command, exit_code: int, output: str, *, countable: bool =
             headline = f"{title(command)} {'failed' if exit_code else 'succeeded'}. {headline}"
     if not exit_code and not broken:
         return Outcome(headline, True, output=output)
-    facts = []
-    if tally.failing:
-        facts.append(f"Failing: {listed(tally.failing)}.")
+    facts = f"Failing: {listed(tally.failing)}. " if tally.failing else ""
     if line := _telling(output, _TELLING) or ("" if broken else _last_line(output)):
-        facts.append(f"The {'first error' if broken > 1 else 'error'} is {code(line)}.")
-    return Outcome(headline, False, " ".join(facts), output)
+        facts += f"{'One' if broken > 1 else 'The'} error is {code(line)}."
+    return Outcome(headline, False, facts.strip(), output)
 
 
 def title(command: Command) -> str:

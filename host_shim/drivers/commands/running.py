@@ -23,8 +23,9 @@ from host_shim.turn import Turn
 COMMAND_SECONDS = 3600
 PERMISSION_MODES = ("ask", "allow", "read-only")
 
-_DRAIN_SECONDS = 1.0
-_KEPT_CHARS = 1_000_000
+_DRAIN_SECONDS = 2.0
+_KEPT_CHARS = 250_000
+_EVIDENCE_CHARS = 4_000_000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*|[\0-\x08\x0b-\x1f\x7f]")
 _LONG_LINE = re.compile(r"^(.{1000}).+", re.MULTILINE)
 
@@ -92,13 +93,10 @@ class _Output:
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     async def read(self, stream: ByteReceiveStream, ended: anyio.Event) -> None:
-        try:
-            async for chunk in stream:
-                self._recent += self._decoder.decode(chunk)
-                if len(self._recent) > 2 * _KEPT_CHARS:
-                    await anyio.to_thread.run_sync(self._shorten)
-        except anyio.ClosedResourceError:
-            pass
+        async for chunk in stream:
+            self._recent += self._decoder.decode(chunk)
+            if len(self._recent) > 2 * _KEPT_CHARS:
+                await anyio.to_thread.run_sync(self._shorten)
         ended.set()
 
     def text(self) -> str:
@@ -108,7 +106,7 @@ class _Output:
         cut = self._recent.find("\n", _KEPT_CHARS, -_KEPT_CHARS // 2) + 1 or _KEPT_CHARS
         if self.countable:
             self._earlier += evidence(_readable(self._recent[:cut]))
-            self.countable = len(self._earlier) < 4 * _KEPT_CHARS
+            self.countable = len(self._earlier) < _EVIDENCE_CHARS
         self._recent = self._recent[cut:]
 
 

@@ -30,15 +30,14 @@ _GO_BROKEN = _lines(r"FAIL\t\S+ \[(?:build|setup) failed\]")
 _NO_TESTS = _lines(r"No tests? (?:files )?found.*|\?\s+\S+\s+\[no test files\]")
 _GO_PASSED = _lines(r"ok  \t\S+\t.*")
 
-_EVIDENCE = re.compile(
+_EVIDENCE = _lines(
     "|".join(
-        pattern.pattern
+        pattern.pattern.removeprefix("^")
         for pattern in (
             *(_PYTEST, _PYTEST_SECTION, _PYTEST_NAME, _UNITTEST, _UNITTEST_NAME, _JEST, _JEST_NAME),
             *(_JEST_BROKEN, _NODE, _MOCHA, _CARGO, _CARGO_NAME, _GO, _GO_BROKEN, _GO_PASSED),
         )
-    ),
-    re.MULTILINE,
+    )
 )
 _MEANING = {
     **dict.fromkeys(("passed", "passing", "pass", "xpassed"), "passed"),
