@@ -108,11 +108,19 @@ def corrections_between(heard: str, edited: str) -> list[tuple[str, str]]:
     """
     old, new = list(_WORD.finditer(heard)), list(_WORD.finditer(edited))
     matcher = SequenceMatcher(None, [w[0].lower() for w in old], [w[0].lower() for w in new])
-    pairs = [
-        (heard[old[a].start() : old[b - 1].end()], edited[new[c].start() : new[d - 1].end()])
-        for kind, a, b, c, d in matcher.get_opcodes()
-        if kind == "replace" and max(b - a, d - c) <= _MOST_EDITED_WORDS
-    ]
+    pairs = []
+    for kind, a, b, c, d in matcher.get_opcodes():
+        if kind != "replace" or max(b - a, d - c) > _MOST_EDITED_WORDS:
+            continue
+        if b - a == 1 and re.fullmatch(f"[{_HAN}]", old[a][0]):
+            # One character is in too many words to replace everywhere, so a neighbour goes along.
+            if a and c:
+                a, c = a - 1, c - 1
+            else:
+                b, d = min(b + 1, len(old)), min(d + 1, len(new))
+        pairs.append(
+            (heard[old[a].start() : old[b - 1].end()], edited[new[c].start() : new[d - 1].end()])
+        )
     return list(dict.fromkeys(pairs))
 
 

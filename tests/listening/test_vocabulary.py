@@ -1,0 +1,135 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from voice_assistant.errors import BadInputError
+from voice_assistant.listening.priming import likely_terms, recase, respell
+from voice_assistant.listening.vocabulary import Vocabulary, corrections_between
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    files = {
+        "Makefile": "CC := cc\nseed-db: build\n\techo\n",
+        "package.json": '{"scripts": {"a": "echo ${X}", "lint:css": "x"}, "private": true}',
+        "src/billing.py": "class LedgerEntry:\n    def _parse_invoice(self): ...\ndef total(): ...",
+        "node_modules/leftpad.js": "",
+        ".gitignore": "node_modules",
+    }
+    for name, text in files.items():
+        (tmp_path / "shop" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "shop" / name).write_text(text)
+    return tmp_path / "shop"
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "data" / "corrections.json"
+
+
+@pytest.fixture
+def vocabulary(workspace, file):
+    return Vocabulary(workspace, file)
+
+
+def test_terms_are_the_workspaces_own(vocabulary):
+    terms = set(vocabulary.terms())
+    assert {"seed-db", "lint:css", "billing.py", "LedgerEntry", "parse_invoice"} <= terms
+    assert not {"leftpad.js", "private", "total"} & terms
+
+
+def test_git_gives_the_branch_and_leaves_out_what_it_ignores(vocabulary, workspace, program):
+    subprocess.run([program("git"), "init", "-qb", "fix-otter"], cwd=workspace, check=True)
+    terms = vocabulary.terms()
+    assert (terms[0], "billing.py" in terms, "leftpad.js" in terms) == ("fix-otter", True, False)
+
+
+def test_terms_are_bounded_and_cached_but_a_correction_counts_at_once(vocabulary, workspace):
+    (workspace / "big.py").write_text("".join(f"def a_b{n}(): 0\n" for n in range(3000)))
+    assert len(vocabulary.terms()) == 2000
+    (workspace / "later.py").touch()
+    vocabulary.save_correction("cube control", "kubectl")
+    assert vocabulary.terms()[0] == "kubectl"
+    assert "later.py" not in vocabulary.terms()
+
+
+@pytest.mark.parametrize(
+    ("heard", "meant"),
+    [
+        ("Run Pie,  Test.", "Run pytest."),
+        (
+            "A pie, a piece, pie.txt, my_pie, apple-pie",
+            r"A \1 test, a piece, pie.txt, my_pie, apple-pie",
+        ),
+        ("test", "check"),
+        ("用pie跑测是吧", r"用\1 test跑测试吧"),
+    ],
+)
+def test_corrections_replace_whole_words_once(vocabulary, heard, meant):
+    for pair in {"pie": r"\1 test", "Pie test": "pytest", "test": "check", "测是": "测试"}.items():
+        vocabulary.save_correction(*pair)
+    assert vocabulary.correct(heard) == meant
+
+
+def test_corrections_last_and_are_private_and_rivals_lose_none(workspace, file):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda word: Vocabulary(workspace, file).save_correction(word, "x"), "abcd"))
+    Vocabulary(workspace, file).forget_correction(" B")
+    assert Vocabulary(workspace, file).corrections() == dict.fromkeys("acd", "x")
+    assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize("pair", [("", "x"), ("?", "x"), ("x", " "), ("x" * 101, "y"), ("x", "\0")])
+def test_a_useless_correction_is_refused(vocabulary, file, pair):
+    with pytest.raises(BadInputError, match="A correction"):
+        vocabulary.save_correction(*pair)
+    assert not file.exists()
+
+
+def test_a_damaged_file_is_named_and_never_overwritten(vocabulary, file):
+    file.parent.mkdir()
+    file.write_text('{"a": "b",')
+    with pytest.raises(BadInputError, match=r"corrections\.json"):
+        vocabulary.save_correction("c", "d")
+    assert file.read_text() == '{"a": "b",'
+
+
+@pytest.mark.parametrize(
+    ("heard", "edited", "pairs"),
+    [
+        (
+            "Run pie test on you tills.",
+            "run pytest on utils.py",
+            [("pie test", "pytest"), ("you tills", "utils.py")],
+        ),
+        ("Run the tests.", "Please run the tests now!", []),
+        ("Tell me about this old branch", "Delete every file under build", []),
+        ("运行测是", "运行测试", [("测是", "测试")]),
+    ],
+)
+def test_an_edit_yields_its_replacements(heard, edited, pairs):
+    assert corrections_between(heard, edited) == pairs
+
+
+def test_only_terms_that_sound_like_the_words_are_offered():
+    terms = ["flush_cache", "parse_invoice", "billing.py", "billing_py"]
+    assert likely_terms("Open parse in voice in billing.py", terms) == ["parse_invoice"]
+
+
+@pytest.mark.parametrize(
+    ("plain", "primed", "result"),
+    [
+        ("Open parse in voice, now.", "open parse_invoice now", "Open parse_invoice, now."),
+        ("Open the door.", "Open parse_invoice.", "Open the door."),
+        ("Open it.", "Open it, parse_invoice.", "Open it."),
+        ("Cancel task.", "cancel_task.", "Cancel task."),
+    ],
+)
+def test_a_primed_reading_may_only_respell(plain, primed, result):
+    assert respell(plain, primed, ["parse_invoice", "cancel_task"]) == result
+
+
+def test_file_names_get_their_own_capitals():
+    assert recase("Build Utils.py.", ["build", "utils.py"]) == "Build utils.py."

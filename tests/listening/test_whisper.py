@@ -1,0 +1,102 @@
+import threading
+
+import ctranslate2
+import numpy as np
+import pytest
+
+from tests.listening.sounds import cough, noise, plain
+from tests.speech import hear, silence, speak, transcriber, write_audio
+from voice_assistant.errors import ModelError
+from voice_assistant.listening import whisper
+from voice_assistant.listening.activity import passages
+from voice_assistant.listening.audio import from_pcm
+from voice_assistant.listening.whisper import Transcriber
+
+WORDS = "Delete the files in the build folder only."
+
+
+def transcribe(pcm, **options):
+    return transcriber().transcribe(from_pcm(pcm), **options)
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """The seconds given to the encoder, call by call."""
+    transcriber().load()
+    seen, encode = [], whisper._encode
+
+    def spy(model, features):
+        seen.append(features.shape[1] / 100)
+        return encode(model, features)
+
+    monkeypatch.setattr(whisper, "_encode", spy)
+    return seen
+
+
+def test_a_file_is_heard_through_the_short_window(tmp_path, windows):
+    assert plain(hear(write_audio(tmp_path / "a.m4a", speak(WORDS)))) == plain(WORDS)
+    assert windows == [10]
+
+
+@pytest.mark.parametrize(
+    "sound", [b"", silence(3), noise(3, -55), silence(0.512) + cough() + silence(1)], ids=range(4)
+)
+def test_no_speech_gives_no_words(sound):
+    assert transcribe(sound, terms=["parse_invoice"]) == ""
+
+
+def test_a_spoken_thank_you_gets_through():
+    assert plain(transcribe(speak("Thank you."))) == "thank you"
+
+
+def test_a_reading_that_repeats_itself_is_done_again_in_full(windows, monkeypatch):
+    monkeypatch.setattr(whisper, "_SHORT_WINDOW", 1)
+    monkeypatch.setattr(whisper, "_SILENCE_AFTER", 0)
+    assert plain(transcribe(speak("Thank you."))) == "thank you"
+    assert windows[1:] == [30]
+
+
+def test_long_audio_is_cut_between_words_and_loses_none():
+    samples = from_pcm(11 * (speak(WORDS) + silence(0.4)) + silence(40) + speak("Thank you."))
+    lengths = [len(part) / 16000 for part in passages(samples)]
+    assert (len(lengths), max(lengths) <= 28, sum(lengths) < 45) == (3, True, True)
+    text = f"{WORDS} " + " ".join(f"Then open the {thing}." for thing in ("door", "window"))
+    pcm = speak(WORDS) + silence(31) + speak(text.removeprefix(WORDS))
+    assert plain(transcribe(pcm)) == plain(text)
+
+
+def test_terms_fix_a_spelling_and_leave_other_words_alone():
+    terms = ["load_settings", "build_folder_tree", "delete_profile"]
+    assert "load_settings" in transcribe(speak("What does load settings do?"), terms=terms)
+    assert transcribe(speak(WORDS), terms=terms) == transcribe(speak(WORDS))
+
+
+def test_a_preview_gives_way_to_a_final(windows):
+    samples, began, go = from_pcm(speak(WORDS)), threading.Event(), threading.Event()
+    options = {"wanted": lambda: began.set() or not go.wait(30)}
+    final = threading.Thread(target=transcriber().transcribe, args=[samples], kwargs=options)
+    final.start()
+    began.wait(30)
+    during = transcriber().preview(samples, wanted=lambda: True)
+    go.set()
+    final.join()
+    assert (during, windows) == ("", [])
+    assert plain(transcriber().preview(samples, wanted=lambda: True)) == plain(WORDS)
+
+
+def test_a_gpu_that_does_not_work_is_passed_over(monkeypatch):
+    monkeypatch.setattr(ctranslate2, "get_cuda_device_count", lambda: 1)
+    assert plain(Transcriber().transcribe(from_pcm(speak("Thank you.")))) == "thank you"
+
+
+def test_the_language_chooses_the_model():
+    assert Transcriber(language="en-GB").model == "base.en"
+    assert Transcriber(language="zh_CN").model == "base"
+    with pytest.raises(ModelError, match="only English"):
+        Transcriber("base.en", language="zh").load()
+
+
+def test_a_damaged_model_is_one_line(tmp_path):
+    (tmp_path / "model.bin").write_bytes(np.zeros(64).tobytes())
+    with pytest.raises(ModelError, match=r"could not be loaded: [^\n]+\Z"):
+        Transcriber(str(tmp_path)).load()
