@@ -35,6 +35,8 @@ class _DriverLife:
         self._turn: Turn | None = None
         self._submitted = anyio.Semaphore(0)
         self.started = False
+        self.gone = anyio.Event()
+        """Set once the driver has let go of all it held, or has been given up on."""
 
     @property
     def stopped(self) -> bool:
@@ -47,10 +49,12 @@ class _DriverLife:
     def stop(self) -> None:
         self._scope.cancel()
 
-    async def run(self) -> None:
+    async def run(self, predecessor_gone: anyio.Event | None) -> None:
         cause = "The agent stopped."
         try:
             with self._scope:
+                if predecessor_gone:
+                    await predecessor_gone.wait()
                 async with self._factory(self._context) as driver:
                     self.started = True
                     while True:
@@ -61,6 +65,7 @@ class _DriverLife:
             cause = _describe(error)
         finally:
             self.stop()
+            self.gone.set()
             if self._turn is not None:
                 self._turn.finish("error", cause)
 
@@ -132,11 +137,15 @@ class LocalAgent:
             if self._life and not self._life.started:
                 self._life.stop()
                 turn.finish("aborted")
+        elif self._life:
+            # An idle driver may still have background jobs. Its next turn starts a new one.
+            self._life.stop()
         await self._inbox.discard()
 
     def abandon(self, cause: str) -> None:
         if self._life:
             self._life.stop()
+            self._life.gone.set()
         if turn := self._turn:
             turn.finish("aborted" if turn.scope.cancel_called else "error", cause)
 
@@ -199,8 +208,9 @@ class LocalAgent:
 
     def _driver(self) -> _DriverLife:
         if self._life is None or self._life.stopped:
+            predecessor_gone = self._life.gone if self._life else None
             self._life = _DriverLife(self._factory, self._context)
-            self._tasks.start_soon(self._life.run)
+            self._tasks.start_soon(self._life.run, predecessor_gone)
         return self._life
 
     async def _log_end(self, end: TurnEnd) -> None:

@@ -50,7 +50,7 @@ class EventTypes:
         try:
             data = msgspec.json.encode(payload).decode()
         except UnicodeEncodeError as error:
-            raise StoreError(f"The text is not valid Unicode: {error.reason}.") from error
+            raise HostError(f"The text is not valid Unicode: {error.reason}.") from error
         return payload.event_type, seq, time, data, payload.ignorable
 
     def decode(self, session_id: str, rows: Iterable[Row]) -> list[Event]:

@@ -25,6 +25,7 @@ async def until(condition, seconds=30):
 
 class VirtualClock:
     def __init__(self, now=1_800_000_000.0):
+        self.settle = settle
         self._now = now
         self._sleepers = []
         self._order = itertools.count()
@@ -42,9 +43,9 @@ class VirtualClock:
     async def advance(self, seconds):
         """Move on, waking each sleeper at its own time and letting it run."""
         target = self._now + seconds
-        await settle()
+        await self.settle()
         while self._sleepers and self._sleepers[0][0] <= target:
             self._now, _, woken = heapq.heappop(self._sleepers)
             woken.set()
-            await settle()
+            await self.settle()
         self._now = target

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from host_shim.api import Record
+from host_shim.api import AgentOptions, Payload, Record, ToolCall
 
 Action = Literal[
     "chat",
@@ -19,6 +19,34 @@ Action = Literal[
     "ignore",
 ]
 ReportType = Literal["progress", "result", "warning", "error", "question"]
+Status = Literal[
+    "queued",
+    "running",
+    "waiting-user",
+    "cancelling",
+    "completed",
+    "failed",
+    "cancelled",
+    "interrupted",
+]
+RejectionCode = Literal[
+    "task_not_found",
+    "task_not_active",
+    "task_active",
+    "invalid_command",
+    "backend_unavailable",
+    "capacity_exceeded",
+]
+Role = Literal["user", "assistant"]
+Via = Literal["typed", "spoken", "hands-free"]
+SpeechKind = Literal["acknowledgement", "reply", "prompt", "report", "announcement", "output"]
+UtteranceState = Literal["completed", "interrupted", "displayed"]
+CutReason = Literal["barge-in", "hushed", "superseded", "overflow", "disconnected"]
+ApprovalOutcome = Literal[
+    "allowed", "always", "denied", "unattended", "expired", "restarted", "cancelled"
+]
+Settlement = Literal["sent", "retracted", "dropped", "drafted"]
+GateOutcome = Literal["heard", "unannounced", "no-listener", "hushed", "timeout", "refused"]
 
 
 class Decision(Record, frozen=True):
@@ -36,3 +64,172 @@ class Decision(Record, frozen=True):
     """For `clarify`: the question is whether to cancel the task, so a plain yes will."""
     standing: bool = False
     """For `approve`: the user said "always". For `deny`: they took every "always" back."""
+    task_id: str | None = None
+    """The task that is meant or, once a `delegate` is carried out, the one it began."""
+
+
+class Routed(Decision, Payload, frozen=True, kw_only=True):
+    """A decision, committed together with what it does."""
+
+    event_type = "voice/routed"
+    utterance_id: str
+    rejected: RejectionCode | None = None
+
+
+class UtteranceStart(Payload, frozen=True):
+    event_type = "voice/utterance-start"
+    utterance_id: str
+    role: Role
+    via: Via | None = None
+    kind: SpeechKind | None = None
+    """Set on what the plugin says. A transport's own speech has none."""
+    task_id: str | None = None
+    about: str | None = None
+    """For a prompt: the id of the approval or held request that it asks about."""
+    resumes: str | None = None
+    """The first utterance of the message that this one takes up again, at `first_sentence`."""
+    first_sentence: int = 0
+
+
+class UtteranceText(Payload, frozen=True):
+    """More of a message's sentences, logged before they play."""
+
+    event_type = "voice/utterance-text"
+    utterance_id: str
+    sentences: tuple[str, ...]
+    more: bool = False
+
+
+class SentenceHeard(Payload, frozen=True):
+    event_type = "voice/sentence-heard"
+    utterance_id: str
+    sentence: int
+
+
+class UtteranceEnd(Payload, frozen=True):
+    event_type = "voice/utterance-end"
+    utterance_id: str
+    role: Role
+    text: str
+    """What was said, heard or displayed, and nothing more."""
+    state: UtteranceState
+    reason: CutReason | None = None
+    unheard: str = ""
+
+
+class UtteranceShelved(Payload, frozen=True):
+    """A message that was talked over will not resume by itself: it is hushed, or moot."""
+
+    event_type = "voice/utterance-shelved"
+    utterance_id: str
+    reason: CutReason
+
+
+class Draft(Payload, frozen=True):
+    """Words that were cut off before they could be acted on."""
+
+    event_type = "voice/draft"
+    text: str
+
+
+class Rewritten(Payload, frozen=True):
+    """How a rewrite model's words fared."""
+
+    event_type = "voice/rewritten"
+    utterance_id: str
+    verdict: Literal["passed", "amended", "rejected", "failed"]
+    reason: str = ""
+
+
+class AgentBinding(Payload, frozen=True):
+    event_type = "voice/agent-binding-state"
+    task_session_id: str
+    options: AgentOptions
+    continuous: bool
+    """Whether later delegations go to this session too."""
+
+
+class TaskDelegated(Payload, frozen=True):
+    event_type = "voice/task-delegated"
+    task_id: str
+    task_session_id: str
+    input: str
+    transcript_delta: str | None = None
+
+
+class TaskUpdated(Payload, frozen=True):
+    event_type = "voice/task-updated"
+    task_id: str
+    message: str
+
+
+class TaskObservation(Payload, frozen=True):
+    event_type = "voice/task-observation"
+    task_id: str
+    status: Status
+    type: ReportType | None = None
+    detail: str | None = None
+    cause: str | None = None
+    utterance_id: str | None = None
+    """The message that voices it."""
+
+
+class CallAnswered(Payload, frozen=True):
+    """The answer to a tool call, kept so that a repeat of the call gets it again."""
+
+    event_type = "voice/call-answered"
+    call_id: str
+    task_id: str | None = None
+    rejected: RejectionCode | None = None
+    message: str = ""
+
+
+class RequestHeld(Payload, frozen=True):
+    """An instruction that waits for second thoughts, or for the user's review."""
+
+    event_type = "voice/request-held"
+    utterance_id: str
+    text: str
+    decision: Decision
+    review: bool = False
+
+
+class RequestSettled(Payload, frozen=True):
+    event_type = "voice/request-settled"
+    utterance_id: str
+    outcome: Settlement
+
+
+class ApprovalRequested(Payload, frozen=True):
+    event_type = "voice/approval-requested"
+    approval_id: str
+    task_id: str
+    call: ToolCall
+
+
+class ApprovalDecided(Payload, frozen=True):
+    event_type = "voice/approval-decided"
+    approval_id: str
+    outcome: ApprovalOutcome
+    question: str | None = None
+    """The utterance that asked. None when a standing permission answered."""
+    answer: str | None = None
+    """The utterance that answered. None for a button."""
+
+
+class ApprovalsRevoked(Payload, frozen=True):
+    event_type = "voice/approvals-revoked"
+
+
+class ActionGated(Payload, frozen=True):
+    """An action has left the gate: it starts now, unless the outcome is `refused`."""
+
+    event_type = "voice/action-gated"
+    outcome: GateOutcome
+    summary: str
+    task_id: str | None = None
+
+
+EVENT_TYPES: tuple[type[Payload], ...] = tuple(
+    kind for kind in Payload.__subclasses__() if kind.__module__ == __name__
+)

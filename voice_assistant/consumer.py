@@ -1,0 +1,305 @@
+"""Binds one transport to one conversation."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from pydantic import ValidationError
+
+from host_shim.api import Event, StoreError
+from voice_assistant import backlog
+from voice_assistant.attachment import Attachment
+from voice_assistant.conversation import Commit, Job, new_id
+from voice_assistant.errors import BadInputError, VoiceAssistantError
+from voice_assistant.events import (
+    ApprovalOutcome,
+    CallAnswered,
+    Role,
+    Routed,
+    UtteranceEnd,
+    UtteranceStart,
+)
+from voice_assistant.limits import TooLargeError, check_id, check_text
+from voice_assistant.results import Accepted, Rejected, Result
+from voice_assistant.routing.overlap import is_echo
+from voice_assistant.settings import Review
+from voice_assistant.speaking import lines
+from voice_assistant.state import State
+from voice_assistant.tools import TOOL_ARGUMENTS, describe_invalid
+from voice_assistant.transports import Notice, Transcript
+from voice_assistant.user_turn import UserTurn
+
+_T = TypeVar("_T")
+Answer = Literal["once", "always", "deny", "unattended"]
+_OUTCOMES: dict[Answer, ApprovalOutcome] = {
+    "once": "allowed",
+    "always": "always",
+    "deny": "denied",
+    "unattended": "unattended",
+}
+
+
+class Consumer:
+    """A handle on a conversation, from `VoicePlugin.attach` or `VoicePlugin.watch`.
+
+    A call that has been validated finishes even if its caller is cancelled. With a `call_id`, a
+    repeated call returns the first answer and does nothing, also after a restart.
+    """
+
+    def __init__(self, attachment: Attachment) -> None:
+        self._attachment = attachment
+        self._dialogue = attachment.dialogue
+        self._conversation = attachment.dialogue.conversation
+        self._player = attachment.player
+        self._speaking = attachment.speaking
+        self.review: Review = self._conversation.settings.review
+        """Whether spoken instructions through this consumer are held for review."""
+
+    @property
+    def session_id(self) -> str:
+        return self._conversation.session.id
+
+    @property
+    def state(self) -> State:
+        """The live fold of the log, to read. Its shape may change between releases."""
+        return self._conversation.state
+
+    # The four tools
+
+    async def route_transcription(
+        self, text: str, *, call_id: str | None = None, typed: bool | None = None
+    ) -> Routed:
+        """Log an utterance, decide what it asks for, and do that.
+
+        `call_id` is the utterance's id. Typed words never interrupt and are never held for review;
+        by default words count as typed unless the transport speaks. Raises `BadInputError`, or
+        `StoreError` when the log cannot be written.
+        """
+        check_text(text)
+        self._check_attached()
+        if call_id is not None and check_id(call_id) in self.state.decisions:
+            return self.state.decisions[call_id]
+        if typed is None:
+            typed = not (self._player and self._player.audible)
+        turn = UserTurn.begin(self._conversation)
+        turn.id, turn.text, turn.review = call_id or turn.id, text, self.review
+        turn.via = "typed" if typed else "spoken"
+        return await self._conversation.finish(partial(self._dialogue.hear, turn))
+
+    async def realtime_delegation(
+        self, input: str, transcript_delta: str | None = None, *, call_id: str | None = None
+    ) -> Result:
+        """Start a task. `transcript_delta` defaults to the user's words since the last request."""
+
+        def delegate(commit: Commit) -> Awaitable[Result]:
+            transcript = check_text(transcript_delta, "transcript") if transcript_delta else None
+            return self._dialogue.delegation.delegate(commit, check_text(input), transcript)
+
+        return await self._call(call_id, delegate)
+
+    async def send_task_message(
+        self, delegation_id: str, message: str, *, call_id: str | None = None
+    ) -> Result:
+        """Steer that task, or answer its question."""
+        update = self._dialogue.delegation.update
+        return await self._call(
+            call_id, lambda c: update(c, check_id(delegation_id), check_text(message, "message"))
+        )
+
+    async def cancel_task(self, delegation_id: str, *, call_id: str | None = None) -> Result:
+        cancel = self._dialogue.delegation.cancel
+        return await self._call(call_id, lambda commit: cancel(commit, check_id(delegation_id)))
+
+    async def call_tool(
+        self, name: str, arguments: Mapping[str, Any], *, call_id: str | None = None
+    ) -> Result | Routed:
+        """Run a provider's call to one of `tool_schemas()`. Whatever is wrong is a `Rejected`."""
+        if name not in TOOL_ARGUMENTS:
+            return Rejected("invalid_command", f"There is no tool {name!r}.")
+        try:
+            checked = TOOL_ARGUMENTS[name].model_validate(arguments).model_dump()
+            answer: Result | Routed = await getattr(self, name)(**checked, call_id=call_id)
+        except ValidationError as error:
+            return Rejected("invalid_command", describe_invalid(error))
+        except (VoiceAssistantError, StoreError) as error:
+            return _rejection(error)
+        return answer
+
+    # What a transport reports
+
+    async def record_utterance(
+        self, role: Role, text: str, *, utterance_id: str | None = None, interrupted: bool = False
+    ) -> None:
+        """Log speech that the transport handled itself. Give only as much as was heard."""
+        check_text(text, "utterance")
+        key = check_id(utterance_id) if utterance_id is not None else new_id("said")
+
+        async def record(commit: Commit) -> None:
+            if key not in self.state.utterances:
+                end = UtteranceEnd(key, role, text, "interrupted" if interrupted else "completed")
+                commit.add(UtteranceStart(key, role), end)
+
+        await self._write(record)
+
+    async def played(self, utterance: str, sentence: int) -> None:
+        """The sentence has left the speaker. Late, repeated and unknown ones are ignored."""
+        if self._player and not self._attachment.over:
+            await self._player.acknowledge(utterance, sentence)
+
+    def speech_started(self) -> None:
+        """The user began to speak: playback pauses until `speech_ended` or `keep_draft`."""
+        if self._player and not self._attachment.over:
+            self._speaking.append(UserTurn.begin(self._conversation))
+            self._player.pause()
+
+    def speech_partial(self, text: str) -> None:
+        self._attachment.post(Transcript(text, final=False))
+
+    def speech_paused(self, text: str) -> None:
+        self.speech_partial(text)
+
+    async def speech_ended(self, text: str, *, hands_free: bool, silence: float = 0.0) -> None:
+        """The user finished, `silence` seconds ago. Empty text means that nothing was said."""
+        if not self._speaking:
+            return
+        conversation, turn = self._conversation, self._speaking.popleft()
+        turn.text, turn.review = text.strip(), self.review
+        turn.via = "hands-free" if hands_free else "spoken"
+        turn.last_speech = conversation.clock.now() - silence
+        if turn.text and not self._dialogue.is_noise(turn):
+            self._attachment.post(Transcript(turn.text, final=True))
+            conversation.spawn(self._dialogue.hear, turn)
+        else:
+            self._attachment.post(Transcript("", final=True))
+            turn.end(conversation)
+
+    async def keep_draft(self, text: str) -> None:
+        """The user was cut off. Their words are logged and shown, and nothing is run."""
+        turn = self._speaking.popleft() if self._speaking else None
+        words = text.strip()
+        if words and not (turn and is_echo(words, turn.audible_words)):
+            keep = self._dialogue.instructions.keep_as_draft
+            self._conversation.post(lambda commit: keep(commit, words))
+        if turn:
+            turn.end(self._conversation)
+
+    def notify(self, code: str, message: str) -> None:
+        self._attachment.post(Notice(code, message))
+
+    # Buttons
+
+    async def hush(self) -> None:
+        """Stop speaking, and park all that is queued until `go_on`."""
+
+        async def hush(commit: Commit) -> None:
+            backlog.hush(self._conversation, commit)
+
+        await self._write(hush)
+
+    async def go_on(self) -> None:
+        async def go_on(commit: Commit) -> None:
+            backlog.go_on(self._conversation, commit)
+
+        await self._write(go_on)
+
+    async def answer_approval(self, approval_id: str, answer: Answer) -> bool:
+        """Answer the permission request that is being asked. False if it is not that one."""
+
+        async def decide(commit: Commit) -> bool:
+            approval = self.state.approval
+            if approval is None or approval.approval_id != approval_id:
+                return False
+            await self._dialogue.approvals.answer(commit, approval, _OUTCOMES[answer], None)
+            return True
+
+        return await self._write(decide)
+
+    async def answer_review(
+        self, utterance_id: str, *, send: bool, text: str | None = None
+    ) -> bool:
+        """Send the held instruction, edited if `text` is given, or drop it. False if it is gone."""
+        edited = None if text is None else check_text(text)
+        instructions = self._dialogue.instructions
+
+        async def settle(commit: Commit) -> bool:
+            if self.state.held is None or self.state.held.utterance_id != utterance_id:
+                return False
+            await (instructions.release(commit, edited) if send else instructions.drop(commit))
+            return True
+
+        return await self._write(settle)
+
+    # For the program around it
+
+    async def announce(self, text: str) -> None:
+        """Say what is about to be done, and return when it may be: the speech gate.
+
+        Raises `host_shim.api.ToolRefusedError` if the user objects before they have heard it.
+        """
+        check_text(text, "announcement")
+        say = partial(lines.say, self._conversation, text=text, kind="announcement")
+        line = await self._conversation.write(say)
+        await self._dialogue.gate.hold(text, line=self.state.speeches[line])
+
+    async def events(self, after: int = -1) -> AsyncIterator[Event]:
+        """The committed events whose `seq` is above `after`, then live ones, until detached."""
+        log, seq = self._conversation.session.events, max(after + 1, 0)
+        while seq < len(log) or not self._attachment.over:
+            if seq < len(log):
+                yield log[seq]
+                seq += 1
+            else:
+                await self._conversation.next_change()
+
+    async def settled(self) -> None:
+        """Wait until all is said, and nothing more will happen unless the user answers or asks."""
+        dialogue, conversation = self._dialogue, self._conversation
+
+        def is_settled() -> bool:
+            working = dialogue.delegation.busy and not self.state.approval
+            quiet = self._player is None or self._player.idle
+            return conversation.caught_up and quiet and not working and not dialogue.deciding
+
+        await conversation.until(lambda: self._attachment.over or is_settled())
+        if self._attachment.failure:
+            raise self._attachment.failure
+
+    async def detached(self) -> None:
+        """Wait until another transport takes over, this one fails, or the host stops."""
+        await self._conversation.until(lambda: self._attachment.over)
+
+    def _check_attached(self) -> None:
+        if self._attachment.over:
+            raise VoiceAssistantError("This transport is no longer attached.")
+
+    async def _write(self, job: Job[_T]) -> _T:
+        self._check_attached()
+        return await self._conversation.write(job)
+
+    async def _call(
+        self, call_id: str | None, command: Callable[[Commit], Awaitable[Result]]
+    ) -> Result:
+        async def once(commit: Commit) -> Result:
+            if call_id is None:
+                return await command(commit)
+            if earlier := self.state.calls.get(check_id(call_id)):
+                code, task_id = earlier.rejected, str(earlier.task_id)
+                return Rejected(code, earlier.message) if code else Accepted(task_id)
+            result = await command(commit)
+            if isinstance(result, Accepted):
+                commit.add(CallAnswered(call_id, result.delegation_id))
+            else:
+                commit.add(CallAnswered(call_id, None, result.code, result.message))
+            return result
+
+        try:
+            return await self._write(once)
+        except (VoiceAssistantError, StoreError) as error:
+            return _rejection(error)
+
+
+def _rejection(error: Exception) -> Rejected:
+    if isinstance(error, TooLargeError):
+        return Rejected("capacity_exceeded", str(error))
+    bad = isinstance(error, BadInputError)
+    return Rejected("invalid_command" if bad else "backend_unavailable", str(error))

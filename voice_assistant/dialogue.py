@@ -1,0 +1,168 @@
+"""One conversation's parts put together, and the path of each thing that the user says."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import anyio
+from msgspec.structs import replace
+
+from voice_assistant.actions import Actions, Understood
+from voice_assistant.approvals import Approvals
+from voice_assistant.conversation import Commit, Conversation
+from voice_assistant.delegation import Delegation
+from voice_assistant.events import Decision, Routed, UtteranceEnd, UtteranceStart, UtteranceText
+from voice_assistant.instructions import Instructions
+from voice_assistant.narrator import Narrator
+from voice_assistant.rewrite import Rewriter
+from voice_assistant.routing import Router, RoutingRequest
+from voice_assistant.routing.control import control_decision, meanings
+from voice_assistant.routing.overlap import is_backchannel, is_echo
+from voice_assistant.routing.pipeline import decide
+from voice_assistant.speaking import Voice, lines
+from voice_assistant.speaking.gate import Gate
+from voice_assistant.user_turn import UserTurn
+
+_OBJECTIONS = frozenset({"no", "negation", "stop", "wait", "drop"})
+_OTHER_WISHES = frozenset({"cancel", "hush", "resume", "keep", "repeat", "status", "revoke"})
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What the program hands the plugin. Each may be left out."""
+
+    router: Router | None = None
+    local_router: Router | None = None
+    rewriter: Rewriter | None = None
+    voice: Voice | None = None
+
+
+class Dialogue:
+    def __init__(self, conversation: Conversation, parts: Parts) -> None:
+        self.conversation = conversation
+        self.parts = parts
+        self.narrator = Narrator(conversation, parts.rewriter)
+        self.gate = Gate(conversation)
+        self.approvals = Approvals(conversation)
+        self.delegation = Delegation(conversation, self.narrator, self.gate, self.approvals)
+        self.instructions = Instructions(conversation, self.delegation)
+        self._actions = Actions(
+            conversation, self.delegation, self.instructions, self.approvals, self.gate
+        )
+        self._state = conversation.state
+        self._one_at_a_time = anyio.Lock()
+
+    @property
+    def deciding(self) -> bool:
+        """Whether something that the user said has yet to have its effect."""
+        return bool(self.conversation.unrouted) or self._state.reconsidering
+
+    async def wind_up(self, commit: Commit) -> None:
+        """Close what cannot outlive this process: at shutdown, or at the open after a crash."""
+        state = self._state
+        await self.approvals.decide(commit, list(state.approvals.values()), "restarted")
+        await self.instructions.keep_as_draft(commit)
+        await self.delegation.interrupt(commit)
+
+    async def recover(self, commit: Commit) -> None:
+        await self.wind_up(commit)
+        state = self._state
+        for speech in (*state.queue.values(), *state.parked.values()):
+            if not speech.whole and speech.report:
+                commit.then(partial(self.narrator.compose, speech))
+            elif not speech.whole:
+                commit.add(UtteranceText(speech.id, ()))
+        for task in state.active.values():
+            if task.question and task.question.id not in state.queue:
+                lines.resume(commit, task.question, from_the_start=True)
+
+    def is_noise(self, turn: UserTurn) -> bool:
+        """Whether the words are the assistant's own, or only show that the user is listening."""
+        if turn.via == "hands-free" and is_echo(turn.text, turn.audible_words):
+            return True
+        if not turn.speaking and not self._state.reconsidering:
+            return False
+        request = turn.routing_request(self.conversation, turn.text)
+        if request.state in ("question", "approval") or request.confirming_cancel:
+            return (meanings(turn.text) or {""}) <= {"backchannel", "filler"}
+        return is_backchannel(turn.text)
+
+    async def hear(self, turn: UserTurn) -> Routed:
+        """Log the turn, decide on it and carry that out. The turn ends on every path."""
+        conversation = self.conversation
+        try:
+            async with self._one_at_a_time:
+                if earlier := self._state.decisions.get(turn.id):
+                    return earlier
+                await conversation.write(partial(self._log_utterance, turn))
+                heard = await self._understand(turn)
+                if heard.decision.action == "delegate":
+                    await conversation.until(lambda: self._state.focus or not self._state.active)
+                return await conversation.write(partial(self._actions.carry_out, heard))
+        finally:
+            turn.end(conversation)
+
+    async def _log_utterance(self, turn: UserTurn, commit: Commit) -> None:
+        player = self.conversation.player
+        if turn.via != "typed" and player and player.playing:
+            lines.cut(commit, [player.playing], "barge-in")
+        if turn.id not in self._state.utterances:
+            commit.add(
+                UtteranceStart(turn.id, "user", via=turn.via),
+                UtteranceEnd(turn.id, "user", turn.text, "completed"),
+            )
+
+    async def _understand(self, turn: UserTurn) -> Understood:
+        conversation, held = self.conversation, self._state.held
+        request = turn.routing_request(conversation, turn.text)
+        if self._objects(turn.text):
+            decision = Decision("deny", "control", "second thoughts about what was to happen")
+            return Understood(turn, decision, turn.text)
+        if held is None or meanings(turn.text):
+            decision = await self._decide(request)
+            if held is None or decision.action not in ("delegate", "update"):
+                return Understood(turn, decision, turn.text)
+        continues = turn.via != "typed"
+        if not continues and not held.review:
+            await conversation.write(self._release_held)
+        words = f"{held.text} {turn.text}" if continues else turn.text
+        request = turn.routing_request(conversation, words, review_aside=True)
+        return Understood(turn, await self._decide(request), words, continues)
+
+    def _objects(self, text: str) -> bool:
+        """A bare "stop" or "wait" silences the voice, but here silence would let the work begin."""
+        said = meanings(text) or frozenset()
+        if self._state.reconsidering:
+            return bool(said & (_OBJECTIONS | {"abort"})) and not said & _OTHER_WISHES
+        if self.gate.holding and not self._state.approval:
+            return bool(said & _OBJECTIONS) and not said & (_OTHER_WISHES | {"abort"})
+        return False
+
+    async def _release_held(self, commit: Commit) -> None:
+        if self._state.held:
+            await self.instructions.release(commit)
+
+    async def _decide(self, request: RoutingRequest) -> Decision:
+        conversation = self.conversation
+        if conversation.settings.mode == "speech-shell" and request.state != "approval":
+            return _shell_decision(request)
+        return await decide(
+            request,
+            frontend=self.parts.router,
+            local=self.parts.local_router,
+            clock=conversation.clock,
+            timeout=conversation.settings.routing_timeout,
+        )
+
+
+def _shell_decision(request: RoutingRequest) -> Decision:
+    """All goes to the session's agent, except the phrases that work the voice and the task."""
+    decision = control_decision(request)
+    said = meanings(request.text) or frozenset()
+    answers_the_agent = decision is not None and (
+        (decision.action == "resume" and not request.parked)
+        or (decision.action == "deny" and not decision.standing)
+        or (decision.action == "ignore" and bool(said - {"filler", "backchannel"}))
+    )
+    if decision and not answers_the_agent:
+        return replace(decision, instruction=None)
+    return Decision("delegate" if request.state == "idle" else "update", "shell")

@@ -1,0 +1,30 @@
+"""What text and ids from outside must be like before they reach the log."""
+
+from voice_assistant.errors import BadInputError
+
+MAX_TEXT_BYTES = 1 << 20
+MAX_ID_LENGTH = 256
+
+
+class TooLargeError(BadInputError):
+    """The input is past a stated limit."""
+
+
+def check_text(text: object, name: str = "request") -> str:
+    if not isinstance(text, str):
+        raise BadInputError(f"The {name} must be text.")
+    if not text.strip():
+        raise BadInputError(f"The {name} is empty.")
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise BadInputError(f"The {name} is not valid Unicode.") from None
+    if size > MAX_TEXT_BYTES:
+        raise TooLargeError(f"The {name} is longer than 1 MiB.")
+    return text
+
+
+def check_id(value: object) -> str:
+    if len(checked := check_text(value, "id")) > MAX_ID_LENGTH:
+        raise BadInputError(f"The id is longer than {MAX_ID_LENGTH} characters.")
+    return checked

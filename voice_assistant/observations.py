@@ -1,0 +1,214 @@
+"""Follows the turns that a task owns: its reports and turn ends become observations."""
+
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from importlib.resources import files
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from host_shim.api import (
+    Agent,
+    AssistantMessage,
+    Event,
+    InboxClaimed,
+    InboxDiscarded,
+    Message,
+    Session,
+    StoreError,
+    Tool,
+    ToolRefusedError,
+    TurnEnd,
+)
+from voice_assistant.conversation import Commit, Conversation, new_id
+from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.events import ReportType, Status
+from voice_assistant.limits import check_text
+from voice_assistant.narrator import Narrator
+from voice_assistant.speaking import lines
+from voice_assistant.state import Task, is_ending
+from voice_assistant.tools import describe_invalid
+
+_GUIDANCE = (files("voice_assistant") / "prompts/reporting.md").read_text(encoding="utf-8")
+
+Delivery = Literal["queued", "held_until_turn_end"]
+
+
+class VoiceMessage(BaseModel):
+    """Tell the user something by voice: progress, a warning, an error, a question or the result."""
+
+    model_config = ConfigDict(extra="forbid")
+    type: ReportType
+    detail: str = Field(description="The complete facts.")
+
+
+class TaskRun:
+    """A task's hold on its agent, from its first message in this process until it ends."""
+
+    def __init__(
+        self,
+        conversation: Conversation,
+        narrator: Narrator,
+        task: Task,
+        session: Session,
+        agent: Agent,
+        on_end: Callable[[Commit], None],
+    ) -> None:
+        self.task = task
+        self.agent = agent
+        self.unclaimed: set[str] = set()
+        self._conversation = conversation
+        self._narrator = narrator
+        self._on_end = on_end
+        self._speaks_itself = session is conversation.session
+        self._turn: int | None = None
+        self._held: list[tuple[str, str]] = []
+        self._may_send_result = True
+        self._last_text = ""
+        self._reported_since_claim = False
+        self._undo = [session.subscribe(self._queue_event)]
+        if not self._speaks_itself:
+            self._undo.append(agent.install(self._tool()))
+
+    @property
+    def in_turn(self) -> bool:
+        return self._turn is not None
+
+    @property
+    def busy(self) -> bool:
+        return self.in_turn or bool(self.unclaimed)
+
+    def release(self) -> None:
+        while self._undo:
+            self._undo.pop()()
+
+    async def deliver(self, message: Message, *, steer: bool) -> None:
+        self.unclaimed.add(message.id)
+        self._may_send_result = True
+        try:
+            await (self.agent.steer if steer else self.agent.followup)(message)
+        except Exception as error:
+            self._conversation.post(partial(self._undelivered, message.id, str(error)))
+
+    async def end_if_no_turn(self, commit: Commit) -> None:
+        """After a cancel: with no turn running, no `turn/end` will come to end the task."""
+        if not self.in_turn and not is_ending(self.task.status):
+            await self._end(commit, "cancelled")
+
+    def _queue_event(self, event: Event) -> None:
+        if isinstance(event.data, InboxClaimed | InboxDiscarded | AssistantMessage | TurnEnd):
+            self._conversation.post(partial(self._observe, event))
+
+    async def _observe(self, event: Event, commit: Commit) -> None:
+        if is_ending(self.task.status):
+            return
+        match event.data:
+            case InboxClaimed(message_id, turn) if message_id in self.unclaimed:
+                if self.task.status == "queued":
+                    self._narrator.move(commit, self.task, "running")
+                commit.then(partial(self._claimed, message_id, turn))
+            case InboxDiscarded(message_id) if message_id in self.unclaimed:
+                if self.unclaimed == {message_id}:
+                    await self.end_if_no_turn(commit)
+                commit.then(partial(self.unclaimed.discard, message_id))
+            case AssistantMessage(turn, text) if turn == self._turn:
+                self._last_text = text
+            case TurnEnd(turn) if turn == self._turn:
+                await self._turn_ended(event.data, commit)
+                commit.then(self._leave_turn)
+
+    def _claimed(self, message_id: str, turn: int) -> None:
+        self.unclaimed.discard(message_id)
+        self._turn = turn
+        self._may_send_result, self._reported_since_claim, self._last_text = True, False, ""
+
+    def _leave_turn(self) -> None:
+        self._turn, self._held = None, []
+
+    async def _turn_ended(self, end: TurnEnd, commit: Commit) -> None:
+        task, narrator = self.task, self._narrator
+        goes_on = bool(self.unclaimed) and task.status != "cancelling"
+        if end.reason == "completed":
+            await self._turn_succeeded(commit, goes_on=goes_on or task.status == "waiting-user")
+            return
+        language = self._conversation.language
+        usual = {"blocked": "turn_blocked", "max-tokens": "turn_max_tokens"}.get(end.reason)
+        cause = end.cause or (language.say(usual) if usual else "")
+        if goes_on:
+            detail = language.say("turn_failed", cause=cause)
+            await narrator.report(commit, task, task.status, "error", detail)
+        else:
+            await self._end(commit, "cancelled" if end.reason == "aborted" else "failed", cause)
+
+    async def _turn_succeeded(self, commit: Commit, *, goes_on: bool) -> None:
+        task, narrator = self.task, self._narrator
+        results = list(self._held)
+        usable = bool(await lines.sentences_of(self._last_text, self._conversation.language.code))
+        if usable and not self._reported_since_claim and not self._speaks_itself:
+            results.append((new_id("say"), self._last_text))
+        if not goes_on and task.status == "cancelling" and not results:
+            return await self._end(commit, "cancelled")
+        for number, (message_id, detail) in enumerate(results, 1):
+            status: Status = task.status if goes_on or number < len(results) else "completed"
+            await narrator.report(commit, task, status, "result", detail, message_id)
+        if goes_on:
+            return None
+        if not results and usable and self._speaks_itself:
+            narrator.move(commit, task, "completed")
+        elif not results:
+            await narrator.announce(commit, task, "completed")
+        return self._on_end(commit)
+
+    async def _undelivered(self, message_id: str, cause: str, commit: Commit) -> None:
+        commit.then(partial(self.unclaimed.discard, message_id))
+        if is_ending(self.task.status):
+            return
+        if self.in_turn or self.unclaimed - {message_id}:
+            detail = self._conversation.language.say("update_lost", cause=cause)
+            await self._narrator.report(commit, self.task, self.task.status, "error", detail)
+        else:
+            await self._end(commit, "failed", cause)
+
+    async def _end(self, commit: Commit, status: Status, cause: str = "") -> None:
+        await self._narrator.announce(commit, self.task, status, cause)
+        self._on_end(commit)
+
+    def _tool(self) -> Tool:
+        return Tool(
+            "send_voice_message",
+            str(VoiceMessage.__doc__),
+            VoiceMessage.model_json_schema(),
+            self._send_voice_message,
+            guidance=_GUIDANCE,
+            acts=False,
+            reports=True,
+        )
+
+    async def _send_voice_message(self, arguments: Mapping[str, Any]) -> str:
+        try:
+            message = VoiceMessage.model_validate(arguments)
+            check_text(message.detail, "detail")
+            message_id, delivery = await self._conversation.write(partial(self._accept, message))
+        except ValidationError as error:
+            raise ToolRefusedError(describe_invalid(error)) from error
+        except (VoiceAssistantError, StoreError) as error:
+            raise ToolRefusedError(str(error)) from error
+        return json.dumps({"message_id": message_id, "delivery": delivery})
+
+    async def _accept(self, message: VoiceMessage, commit: Commit) -> tuple[str, Delivery]:
+        task = self.task
+        if not self.in_turn or task.status not in ("running", "waiting-user"):
+            raise ToolRefusedError("No task is active.")
+        if message.type == "result":
+            if not self._may_send_result:
+                raise ToolRefusedError("This request already has its result.")
+            self._held.append((new_id("say"), message.detail))
+            self._may_send_result, self._reported_since_claim = False, True
+            return self._held[-1][0], "held_until_turn_end"
+        status = task.status
+        if message.type == "question":
+            status = "waiting-user"
+            commit.then(partial(setattr, self, "_reported_since_claim", True))
+        message_id = await self._narrator.report(commit, task, status, message.type, message.detail)
+        return message_id, "queued"

@@ -1,0 +1,84 @@
+"""The plugin object: its hooks, and the way into a conversation."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+import anyio
+
+from host_shim.api import Host, Payload, hookimpl
+from voice_assistant.consumer import Consumer
+from voice_assistant.conversation import new_id
+from voice_assistant.dialogue import Parts
+from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.events import EVENT_TYPES
+from voice_assistant.hub import Hub
+from voice_assistant.rewrite import Rewriter
+from voice_assistant.routing import Router
+from voice_assistant.settings import VoiceSettings
+from voice_assistant.speaking import Voice
+from voice_assistant.transports import Transport
+
+
+class VoicePlugin:
+    """Voice for a host's sessions. It uses no model but those that it is given.
+
+    `router` decides what is not a control phrase, and `local_router` when that is absent, slow or
+    broken; with neither, plain rules do. Without a `rewriter`, reports are read in their own
+    words. `voice` is needed only by transports that play audio.
+    """
+
+    def __init__(
+        self,
+        settings: VoiceSettings | None = None,
+        *,
+        router: Router | None = None,
+        local_router: Router | None = None,
+        rewriter: Rewriter | None = None,
+        voice: Voice | None = None,
+    ) -> None:
+        self.settings = settings or VoiceSettings()
+        self._parts = Parts(router, local_router, rewriter, voice)
+        self._hub: Hub | None = None
+
+    @hookimpl
+    def host_event_types(self) -> Sequence[type[Payload]]:
+        return EVENT_TYPES
+
+    @hookimpl
+    def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:
+        return self._lifespan(host)
+
+    def attach(
+        self, transport: Transport, session_id: str | None = None, *, device: str | None = None
+    ) -> AbstractAsyncContextManager[Consumer]:
+        """Connect the transport to a session, which is created if it is new.
+
+        A transport that had the session is told and detached. Transports that name the same
+        `device` take turns to speak. Leaving detaches the transport only: tasks run on.
+        """
+        return self._consumer(
+            new_id("talk") if session_id is None else session_id, transport, device
+        )
+
+    def watch(self, session_id: str) -> AbstractAsyncContextManager[Consumer]:
+        """A consumer with no transport: it follows and commands, and displaces nobody."""
+        return self._consumer(session_id, None, None)
+
+    @asynccontextmanager
+    async def _consumer(
+        self, session_id: str, transport: Transport | None, device: str | None
+    ) -> AsyncIterator[Consumer]:
+        if self._hub is None:
+            raise VoiceAssistantError("The voice plugin is not running in a host.")
+        async with self._hub.attach(session_id, transport, device) as attachment:
+            yield Consumer(attachment)
+
+    @asynccontextmanager
+    async def _lifespan(self, host: Host) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            self._hub = Hub(host, self.settings, self._parts, tasks)
+            try:
+                yield
+            finally:
+                self._hub = None
+                tasks.cancel_scope.cancel()

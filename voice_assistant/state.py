@@ -1,0 +1,308 @@
+"""A conversation's state: a fold over its log, with no I/O."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from host_shim.api import Event
+from voice_assistant import events as ev
+
+HISTORY_LENGTH = 12
+
+TRANSITIONS: dict[ev.Status, tuple[ev.Status, ...]] = {
+    "queued": ("running", "cancelling", "cancelled", "failed", "interrupted"),
+    "running": ("waiting-user", "cancelling", "completed", "cancelled", "failed", "interrupted"),
+    "waiting-user": ("running", "cancelling", "cancelled", "failed"),
+    # The turn may finish in its own way before the cancel reaches it.
+    "cancelling": ("cancelled", "completed", "failed", "interrupted"),
+    "completed": (),
+    "failed": (),
+    "cancelled": (),
+    "interrupted": (),
+}
+"""Where a task can go from each status. One that has not ended can also stay where it is."""
+
+
+def is_ending(status: ev.Status) -> bool:
+    return not TRANSITIONS[status]
+
+
+@dataclass(slots=True)
+class Speech:
+    """One message of the assistant. It takes a further utterance each time it is resumed."""
+
+    id: str
+    order: int
+    kind: ev.SpeechKind
+    task_id: str | None = None
+    about: str | None = None
+    report: ev.TaskObservation | None = None
+    sentences: list[str] = field(default_factory=list)
+    whole: bool = False
+    """Whether its last sentence has been written."""
+    utterance: str | None = None
+    """The utterance that is open for it."""
+    first: int = 0
+    """The sentence at which that utterance began."""
+    heard: int = 0
+    ended: ev.UtteranceState | None = None
+    cut_by: ev.CutReason | None = None
+
+    @property
+    def lasting(self) -> bool:
+        """Whether it is still worth saying later, unlike the small talk of the moment."""
+        return self.kind in ("report", "announcement", "output")
+
+    @property
+    def type(self) -> ev.ReportType | None:
+        return self.report.type if self.report else None
+
+
+@dataclass(slots=True)
+class Task:
+    id: str
+    session_id: str
+    input: str
+    started: int
+    status: ev.Status = "queued"
+    updates: list[str] = field(default_factory=list)
+    latest: Speech | None = None
+    """Its last report or announcement."""
+    question: Speech | None = None
+    """The question that it waits to have answered."""
+    heard_progress: str = ""
+
+
+@dataclass
+class State:
+    tasks: dict[str, Task] = field(default_factory=dict)
+    active: dict[str, Task] = field(default_factory=dict)
+    bindings: dict[str, ev.AgentBinding] = field(default_factory=dict)
+    continuous: ev.AgentBinding | None = None
+
+    speeches: dict[str, Speech] = field(default_factory=dict)
+    """By the id of each of their utterances."""
+    queue: dict[str, Speech] = field(default_factory=dict)
+    """The messages with an open utterance."""
+    parked: dict[str, Speech] = field(default_factory=dict)
+    """The messages that the user cut off and could have resumed."""
+    last_said: Speech | None = None
+    """The last message of substance that reached the user, in whole or in part."""
+    untold_cut: Speech | None = None
+    """A report that was cut off, of which the agent has not been told."""
+
+    history: deque[ev.UtteranceEnd] = field(
+        default_factory=lambda: deque(maxlen=HISTORY_LENGTH + 1)
+    )
+    """The utterance that is being routed, and those before it."""
+    unrelayed: dict[str, str] = field(default_factory=dict)
+    """The user's words that were neither routed nor passed to an agent."""
+    utterances: set[str] = field(default_factory=set)
+    decisions: dict[str, ev.Routed] = field(default_factory=dict)
+    calls: dict[str, ev.CallAnswered] = field(default_factory=dict)
+    confirming_cancel: str | None = None
+    """The task that the user was just asked about cancelling."""
+    held: ev.RequestHeld | None = None
+
+    approvals: dict[str, ev.ApprovalRequested] = field(default_factory=dict)
+    prompts: dict[str, Speech] = field(default_factory=dict)
+    """The yes-or-no questions that are open, by the id of their approval or held request."""
+    standing: set[str] = field(default_factory=set)
+    """The names of the calls that are always allowed."""
+
+    @classmethod
+    def replay(cls, events: Iterable[Event]) -> "State":
+        state = cls()
+        for event in events:
+            state.apply(event)
+        return state
+
+    def apply(self, event: Event) -> None:
+        if fold := _FOLDS.get(event.type):
+            fold(self, event.data, event)
+
+    @property
+    def last_task(self) -> Task | None:
+        return next(reversed(self.tasks.values()), None)
+
+    @property
+    def focus(self) -> Task | None:
+        """The task that words with no named target are about."""
+        tasks = [task for task in reversed(self.active.values()) if task.status != "cancelling"]
+        return next((task for task in tasks if task.question), tasks[0] if tasks else None)
+
+    @property
+    def open_question(self) -> str | None:
+        """The id of the approval, or else the review, that waits for a yes or no."""
+        if self.approval:
+            return self.approval.approval_id
+        return self.held.utterance_id if self.held and self.held.review else None
+
+    @property
+    def reconsidering(self) -> bool:
+        """Whether an instruction is waiting for the user's second thoughts."""
+        return self.held is not None and not self.held.review
+
+    @property
+    def approval(self) -> ev.ApprovalRequested | None:
+        """The permission request that is being asked. The others wait their turn."""
+        return next(iter(self.approvals.values()), None)
+
+
+def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> None:
+    state.utterances.add(data.utterance_id)
+    if data.kind is None:
+        return
+    speech = state.speeches.get(data.resumes or data.utterance_id)
+    if speech is None:
+        speech = Speech(data.utterance_id, event.seq, data.kind, data.task_id, data.about)
+        if data.about:
+            state.prompts[data.about] = speech
+    speech.utterance, speech.ended, speech.cut_by = data.utterance_id, None, None
+    speech.first = speech.heard = data.first_sentence
+    state.speeches[data.utterance_id] = state.queue[speech.id] = speech
+    state.parked.pop(speech.id, None)
+
+
+def _text_written(state: State, data: ev.UtteranceText, _: Event) -> None:
+    speech = state.speeches[data.utterance_id]
+    speech.sentences += data.sentences
+    speech.whole = not data.more
+
+
+def _sentence_heard(state: State, data: ev.SentenceHeard, _: Event) -> None:
+    speech = state.speeches[data.utterance_id]
+    speech.heard = data.sentence + 1
+    _reached_user(state, speech)
+
+
+def _reached_user(state: State, speech: Speech) -> None:
+    if speech.kind != "acknowledgement":
+        state.last_said = speech
+    if speech.type == "progress" and speech.task_id:
+        state.tasks[speech.task_id].heard_progress = " ".join(speech.sentences[: speech.heard])
+
+
+def _utterance_ended(state: State, data: ev.UtteranceEnd, _: Event) -> None:
+    if data.text or data.reason == "barge-in":
+        state.history.append(data)
+    if data.role == "user":
+        state.unrelayed[data.utterance_id] = data.text
+    speech = state.speeches.get(data.utterance_id)
+    if speech is None:
+        return
+    del state.queue[speech.id]
+    speech.utterance, speech.ended, speech.cut_by = None, data.state, data.reason
+    if data.state == "displayed":
+        speech.heard = len(speech.sentences)
+        _reached_user(state, speech)
+    if data.reason in ("barge-in", "hushed") and speech.kind != "acknowledgement":
+        state.parked[speech.id] = speech
+        if speech.kind in ("report", "output") and state.untold_cut is None:
+            state.untold_cut = speech
+    elif state.untold_cut is speech:
+        state.untold_cut = None
+
+
+def _shelved(state: State, data: ev.UtteranceShelved, _: Event) -> None:
+    state.speeches[data.utterance_id].cut_by = data.reason
+    if data.reason != "hushed":
+        state.parked.pop(data.utterance_id, None)
+
+
+def _routed(state: State, data: ev.Routed, _: Event) -> None:
+    state.decisions[data.utterance_id] = data
+    state.unrelayed.pop(data.utterance_id, None)
+    if data.action in ("ignore", "repeat"):
+        return
+    state.confirming_cancel = data.task_id if data.confirm_cancel else None
+    if state.parked and data.action not in ("hush", "resume"):
+        # The talk has moved on from a reply that was cut off.
+        state.parked = {key: speech for key, speech in state.parked.items() if speech.lasting}
+
+
+def _bound(state: State, data: ev.AgentBinding, _: Event) -> None:
+    state.bindings[data.task_session_id] = data
+    if data.continuous:
+        state.continuous = data
+
+
+def _delegated(state: State, data: ev.TaskDelegated, event: Event) -> None:
+    task = Task(data.task_id, data.task_session_id, data.input, event.time)
+    state.tasks[task.id] = state.active[task.id] = task
+    _agent_told(state)
+
+
+def _updated(state: State, data: ev.TaskUpdated, _: Event) -> None:
+    state.tasks[data.task_id].updates.append(data.message)
+    _agent_told(state)
+
+
+def _agent_told(state: State) -> None:
+    state.unrelayed.clear()
+    state.untold_cut = None
+
+
+def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
+    task = state.tasks[data.task_id]
+    task.status = data.status
+    if task.question and data.status != "waiting-user":
+        task.question = None
+    if data.utterance_id:
+        kind: ev.SpeechKind = "report" if data.type else "announcement"
+        task.latest = Speech(data.utterance_id, event.seq, kind, task.id, report=data)
+        state.speeches[data.utterance_id] = task.latest
+        if data.type == "question":
+            task.question, state.confirming_cancel = task.latest, None
+    if is_ending(data.status):
+        del state.active[task.id]
+
+
+def _call_answered(state: State, data: ev.CallAnswered, _: Event) -> None:
+    state.calls[data.call_id] = data
+
+
+def _request_held(state: State, data: ev.RequestHeld, _: Event) -> None:
+    state.held = data
+
+
+def _request_settled(state: State, data: ev.RequestSettled, _: Event) -> None:
+    state.held = None
+    state.prompts.pop(data.utterance_id, None)
+
+
+def _approval_requested(state: State, data: ev.ApprovalRequested, _: Event) -> None:
+    state.approvals[data.approval_id] = data
+    state.confirming_cancel = None
+
+
+def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
+    approval = state.approvals.pop(data.approval_id)
+    if data.outcome == "always":
+        state.standing.add(approval.call.name)
+    state.prompts.pop(data.approval_id, None)
+
+
+def _approvals_revoked(state: State, data: ev.ApprovalsRevoked, _: Event) -> None:
+    state.standing.clear()
+
+
+_FOLDS: dict[str, Callable[[State, Any, Event], None]] = {
+    ev.UtteranceStart.event_type: _utterance_started,
+    ev.UtteranceText.event_type: _text_written,
+    ev.SentenceHeard.event_type: _sentence_heard,
+    ev.UtteranceEnd.event_type: _utterance_ended,
+    ev.UtteranceShelved.event_type: _shelved,
+    ev.Routed.event_type: _routed,
+    ev.AgentBinding.event_type: _bound,
+    ev.TaskDelegated.event_type: _delegated,
+    ev.TaskUpdated.event_type: _updated,
+    ev.TaskObservation.event_type: _observed,
+    ev.CallAnswered.event_type: _call_answered,
+    ev.RequestHeld.event_type: _request_held,
+    ev.RequestSettled.event_type: _request_settled,
+    ev.ApprovalRequested.event_type: _approval_requested,
+    ev.ApprovalDecided.event_type: _approval_decided,
+    ev.ApprovalsRevoked.event_type: _approvals_revoked,
+}
