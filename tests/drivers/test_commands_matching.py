@@ -20,6 +20,7 @@ BY_WORDS = {
         *("run the tests without the linter", "Run the tests, don't change anything."),
         *("run the tests; rm -rf $HOME", "Give the tests a spin", "what's the test status"),
         *("No, run the tests.", "I fixed it, so run the tests", "run the tests for the parser"),
+        *("Run the tests, stop at the first failure", "Run the tests before I commit"),
         *("跑一下测试", "帮我运行所有单元测试", "测试通过了吗？", "跑测试，不要部署"),
     ],
     "test lint": ["run the tests and the linter", "Tests, then lint.", "先跑测试然后做代码检查"],
@@ -51,6 +52,8 @@ BY_WORDS = {
         *("how do I run the tests", "what does deploy do", "did you deploy", "check the deploy"),
         *("build a login page", "check the weather", "install numpy", "add a lint rule"),
         *("commit my changes", "create a branch", "undo the last commit", "test the microphone"),
+        *("The build is broken, fix it", "Get the tests passing", "Where are the tests?"),
+        *("The deploy failed", "deploy failed", "Wait on the deploy", "run the build tomorrow"),
         *("不要跑测试", "别部署", "修复失败的测试", "删除测试", "给这个函数写测试"),
         *("", "hello", "What can you do?", "run rm -rf build", "run the tests " * 500),
     ],
@@ -102,6 +105,12 @@ def test_similarity_alone_only_offers_a_command_that_acts(commands, embedder):
 
 def test_naming_a_runner_passes_over_the_makefile(commands):
     assert plan_request("run pie test", commands, None).steps[0].options == ("python tests",)
+
+
+def test_a_misheard_verb_gets_a_question_and_an_opposite_one_does_not(commands):
+    [step] = plan_request("Ron the tests", commands, None).steps
+    assert (step.options, step.sure) == (("make test",), False)
+    assert not plan_request("reverse the deploy", commands, None).steps
 
 
 def test_a_broken_embedder_leaves_the_words(commands):

@@ -18,7 +18,8 @@ def _by_word(table: str) -> dict[str, str]:
 RUN, WORK, NEGATION, QUESTION, DETERMINER = (
     frozenset(WORDS[name].split()) for name in ("run", "work", "negation", "question", "determiner")
 )
-FILLER = frozenset(WORDS["filler"].split()) | RUN | DETERMINER | QUESTION - {"check"}
+COURTESY = frozenset(WORDS["courtesy"].split())
+FILLER = frozenset(WORDS["filler"].split()) | COURTESY | RUN | DETERMINER | QUESTION - {"check"}
 TOOLS = _by_word("tools")
 _SYNONYMS = _by_word("synonyms") | TOOLS
 _GLOSSARY = _by_word("glossary")
@@ -28,6 +29,7 @@ _BOUNDARY = re.compile(
     r"|(?<=\w )(?=(?:without|except|not (?:the|any))\b))"
 )
 _CONDITION_LAST = re.compile(r"(.+?) (?:only )?(?:if|after|once|provided) (?!more|again)(.+)")
+_STATE_VERBS = {"is", "are", "was", "were", "has", "have", "failed", "fails", "fail"}
 
 Mood = Literal["do", "ask", "refrain"]
 
@@ -43,6 +45,18 @@ class Clause:
     @property
     def content(self) -> set[str]:
         return meanings(word for word in self.words if word not in FILLER | NEGATION)
+
+    @property
+    def is_remark(self) -> bool:
+        """Such as "the build is broken"."""
+        about = bool(self.words) and self.words[0] in DETERMINER
+        return about and bool(_STATE_VERBS.intersection(self.words))
+
+    @property
+    def is_order(self) -> bool:
+        """Beyond doubt, unlike "the deploy" or "deploy failed"."""
+        idle = FILLER.intersection(self.words) - COURTESY - DETERMINER
+        return bool(RUN & idle) or not (idle or self.words[0] in DETERMINER)
 
 
 def meanings(words: Iterable[str]) -> set[str]:
@@ -85,7 +99,8 @@ def _normalize(text: str) -> str:
 
 def _clause(text: str, listed_after: Clause | None) -> Clause:
     words = tuple(re.findall(r"[^\W_]+", text))
-    verbs = [w for before, w in zip(("", *words), words, strict=False) if before not in DETERMINER]
+    pairs = zip(("", *words), words, strict=False)
+    verbs = [word for before, word in pairs if before not in DETERMINER and before != "i"]
     stems = (stem for w in verbs for stem in (w, re.sub("ing$", "", w), re.sub("ing$", "e", w)))
     work = WORK.intersection(stems)
     opening = next((w for w in words if w in QUESTION | RUN or w not in FILLER), "")

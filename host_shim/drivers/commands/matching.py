@@ -8,6 +8,9 @@ import structlog
 from host_shim.api import Embedder
 from host_shim.drivers.commands.catalog import Command
 from host_shim.drivers.commands.clauses import (
+    COURTESY,
+    DETERMINER,
+    NEGATION,
     RUN,
     TOOLS,
     WORDS,
@@ -59,7 +62,10 @@ def plan_request(request: str, commands: Sequence[Command], embedder: Embedder |
     plan = Plan()
     if len(request) > _REQUEST_CHARS:  # Acting on a part could miss a "don't".
         return Plan(cannot=[""])
-    for clause in split_clauses(request, (command.target for command in commands)):
+    clauses = split_clauses(request, (command.target for command in commands))
+    if any(clause.work for clause in clauses):  # "The build is broken, fix it" asks for no build.
+        clauses = [clause for clause in clauses if clause.work or not clause.is_remark]
+    for clause in clauses:
         if clause.mood == "refrain":
             _refrain(plan, clause, commands)
             continue
@@ -107,7 +113,7 @@ def _refrain(plan: Plan, clause: Clause, commands: Sequence[Command]) -> None:
         plan.declined |= {c.name for c in _by_words(clause, commands)}
         options = (tuple(o for o in s.options if o not in plan.declined) for s in plan.steps)
         plan.steps = [Step(o, s.sure) for o, s in zip(options, plan.steps, strict=True) if o]
-    elif not RUN.intersection(clause.words) or "else" not in clause.words:
+    elif set(clause.words) <= NEGATION | COURTESY | RUN | DETERMINER:
         plan.steps, plan.called_off, plan.again = [], True, False
 
 
@@ -119,8 +125,8 @@ def _choose(
     found = [c for c in _by_words(clause, commands) if meanings(clause.work) <= _name(c)]
     names = tuple(command.name for command in found)
     unexplained = clause.content.difference(*map(_vocabulary, found))
-    # Half of the name of a target that acts is not enough to run it.
-    sure = not any(c.acts and not _name(c) <= clause.content for c in found)
+    # What acts needs a plain order, and its whole name.
+    sure = all(not c.acts or (clause.is_order and _name(c) <= clause.content) for c in found)
     if found and not unexplained:
         return Step(names, sure)
     if clause.work:
@@ -132,7 +138,7 @@ def _choose(
         # An unknown verb on a known name reads much like "run" to an embedder.
         return Step(step.options, step.sure and not (found and clause.mood == "do"))
     misheard_verb = found and len(unexplained) == 1 and clause.words[0] in unexplained
-    return Step(names, sure=False) if misheard_verb else None
+    return Step(names, sure=False) if misheard_verb and not found[0].acts else None
 
 
 def _by_words(clause: Clause, commands: Sequence[Command]) -> list[Command]:

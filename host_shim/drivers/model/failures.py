@@ -7,6 +7,7 @@ from host_shim.driver import TurnFailedError
 
 _DETAIL_CHARS = 200
 _OUT_OF_TOKENS = "The model reached its limit on the length of a reply."
+_FILTERED = "The model's content filter stopped the reply."
 _CUT_SHORT = "The model's reply was cut short."
 _CAUSES: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str], ...] = (
     (exceptions.ModelQuotaExceededError, "The model's account is out of quota"),
@@ -16,7 +17,6 @@ _CAUSES: tuple[tuple[type[Exception] | tuple[type[Exception], ...], str], ...] =
     ((exceptions.ModelTimeoutError, exceptions.ModelRequestTimeout), "The model timed out"),
     (exceptions.ModelHTTPError, "The model's server refused the request"),
     (exceptions.UsageLimitExceeded, "The model took too many steps without finishing"),
-    (exceptions.ContentFilterError, "The model's content filter stopped the reply"),
 )
 
 
@@ -25,7 +25,7 @@ def check_complete(response: ModelResponse) -> None:
     if response.finish_reason == "length":
         raise TurnFailedError(_OUT_OF_TOKENS, "max-tokens")
     if response.finish_reason == "content_filter":
-        raise TurnFailedError("The model's content filter stopped the reply.", "blocked")
+        raise TurnFailedError(_FILTERED, "blocked")
     # pydantic-ai makes up a finish reason when a stream has none. The server's own is kept here.
     if response.provider_url and "finish_reason" not in (response.provider_details or {}):
         raise TurnFailedError(_CUT_SHORT)
@@ -34,6 +34,8 @@ def check_complete(response: ModelResponse) -> None:
 def explain(error: exceptions.AgentRunError) -> TurnFailedError:
     if isinstance(error, exceptions.OutputTokenLimitExceeded):
         return TurnFailedError(_OUT_OF_TOKENS, "max-tokens")
+    if isinstance(error, exceptions.ContentFilterError):
+        return TurnFailedError(_FILTERED, "blocked")
     cause = next((cause for kind, cause in _CAUSES if isinstance(error, kind)), None)
     if isinstance(error, exceptions.ModelHTTPError):
         body = error.body.get("error", error.body) if isinstance(error.body, dict) else error.body
