@@ -1,0 +1,3 @@
+from voice_assistant.app.cli import main
+
+main()

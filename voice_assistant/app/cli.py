@@ -1,0 +1,64 @@
+"""The `voice-assistant` command: finds the subcommand, and turns failures into exit codes."""
+
+import io
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+import typer
+
+from host_shim.api import HostError
+from voice_assistant.app.settings import UsageError
+from voice_assistant.app.terminal import complain
+from voice_assistant.errors import VoiceAssistantError
+
+COMMANDS: list[str] = [
+    # Each is a function in the module of the same name, under `commands/`.
+]
+_DEFAULT = "serve"
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Exit 0: done. 1: could not. 2: wrong call."""
+    first = arguments[0] if arguments else "-"
+    if first.startswith("-") and first not in ("--help", "-h", "--version"):
+        arguments = [_DEFAULT, *arguments]
+    try:
+        return _application()(arguments, prog_name="voice-assistant", standalone_mode=False) or 0
+    except typer.TyperException as error:
+        complain(error.format_message())
+        return error.exit_code
+    except (VoiceAssistantError, HostError) as error:
+        complain(str(error))
+        return 2 if isinstance(error, UsageError) else 1
+
+
+def _application() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_overview)
+    for name in COMMANDS:
+        app.command(name)(getattr(import_module(f"voice_assistant.app.commands.{name}"), name))
+    return app
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(version("voice-assistant"))
+        raise typer.Exit
+
+
+def _overview(
+    _: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+) -> None:
+    """Talk to an agent that works in the background. Options follow the command."""

@@ -1,0 +1,106 @@
+"""Turns a function of `Settings` into a command that takes every setting as an option."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
+from typing import Annotated, Any, Literal
+
+import typer
+
+from voice_assistant.app.process import configure_logging, run_until_signal
+from voice_assistant.app.settings import SettingError, Settings, flag, load_settings
+
+Group = Literal["Place", "Agent", "Models", "Speech", "Server"]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one value a line.")]
+
+_HELP: dict[Group, dict[str, tuple[str, str]]] = {
+    "Place": {
+        "workspace": ("DIR", "The project to work in. By default the current folder."),
+        "data_dir": ("DIR", "Where conversations are kept."),
+        "store": ("URL", "A SQLite file, if not the one in the data folder."),
+    },
+    "Agent": {
+        "agent": ("NAME", "commands, model, dsh, claude, codex, opencode, gemini or acp:COMMAND."),
+        "permission_mode": ("MODE", "ask, allow or read-only, or a mode of the outside agent."),
+        "mode": ("MODE", "frontend-agent, or speech-shell to pass all you say to the agent."),
+        "review": ("MODE", "off, on or read-back: hold what you say until you approve it."),
+    },
+    "Models": {
+        "model": ("SPEC", "PROVIDER:NAME, or agent. Serves each role that names no other."),
+        "base_url": ("URL", "The address of a compatible server."),
+        "frontend_model": ("SPEC", "The model that routes, or none."),
+        "rewrite_model": ("SPEC", "The model that rewrites reports, or none."),
+        "task_model": ("SPEC", "The agent's model."),
+        "speaking_style": ("TEXT", "Guidance on manner for the rewrite model."),
+    },
+    "Speech": {
+        "language": ("CODE", "The language spoken, such as en or zh."),
+        "voice": ("NAME", "auto, piper, edge, or the name of one of their voices."),
+        "voice_speed": ("N", "From 0.5 to 2."),
+        "whisper_model": ("NAME", "A size such as small.en, a hub id or a CTranslate2 folder."),
+        "offline": ("", "Send nothing anywhere, and download nothing."),
+    },
+    "Server": {
+        "host": ("ADDRESS", "The address to listen on."),
+        "port": ("N", "The port to listen on. 0 takes a free one."),
+    },
+}
+_SECRETS = ("token", "api_key")
+"""These have no option, as other users of the machine can read a command line."""
+
+
+def command(
+    *groups: Group, until_stopped: bool = False
+) -> Callable[[Callable[..., Any]], Callable[..., None]]:
+    """The function, plain or async, gets `settings` first and may return an exit code.
+
+    Every option is accepted, and `--help` lists those of `groups`. Ctrl-C and SIGTERM cancel an
+    async function, which is a failure unless it runs `until_stopped`.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., None]:
+        own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+        shared = list(_options(groups))
+
+        @wraps(function)
+        def run(**arguments: Any) -> None:
+            given = {option.name: arguments.pop(option.name) for option in shared}
+            flags = {name: value for name, value in given.items() if value is not None}
+            settings = load_settings(flags)
+            configure_logging(verbose=settings.verbose)
+            call = partial(function, settings, **arguments)
+            try:
+                is_async = inspect.iscoroutinefunction(function)
+                code = run_until_signal(call, expected=until_stopped) if is_async else call()
+            except SettingError as error:
+                raise error.traced(flags) from None
+            raise typer.Exit(code or 0)
+
+        parameters = [*own, *shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def _options(shown: tuple[Group, ...]) -> Iterator[inspect.Parameter]:
+    """Values stay text here, so that `Settings` alone judges them, wherever they came from."""
+    listed = {name: (group, *_HELP[group][name]) for group in shown for name in _HELP[group]}
+    for name in dict.fromkeys([*listed, *Settings.model_fields]):
+        if name in _SECRETS:
+            continue
+        group, metavar, text = listed.get(name, (None, None, None))
+        switch = Settings.model_fields[name].annotation is bool
+        option = typer.Option(
+            f"{flag(name)}/{flag('no_' + name)}" if switch else flag(name),
+            metavar=metavar or None,
+            help=text,
+            hidden=group is None,
+            rich_help_panel=group,
+            show_default=False,
+        )
+        kind: Any = bool | None if switch else str | None
+        yield inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+        )

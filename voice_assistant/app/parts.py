@@ -1,0 +1,111 @@
+"""One builder for each part that the settings choose. None of them loads a model."""
+
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio
+
+from host_shim.api import AgentOptions, Clock, Embedder
+from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError
+from host_shim.drivers import BUILTIN
+from voice_assistant.app.settings import SettingError, Settings, blaming
+from voice_assistant.listening.vocabulary import Vocabulary
+from voice_assistant.routing import RoutingRequest
+from voice_assistant.routing.embedder import MiniLM
+from voice_assistant.routing.local import LocalRouter
+from voice_assistant.speaking.voices import SpokenVoice, build_voice
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+    from voice_assistant.listening.whisper import Transcriber
+
+_OWN_AGENTS = ("commands", "model")
+
+
+def voice(settings: Settings, clock: Clock) -> SpokenVoice:
+    with blaming("voice"):
+        return build_voice(
+            settings.voice,
+            language=settings.language,
+            offline=settings.offline,
+            speed=settings.voice_speed,
+            clock=clock,
+        )
+
+
+def transcriber(settings: Settings) -> "Transcriber":
+    from voice_assistant.listening.whisper import Transcriber
+
+    return Transcriber(settings.whisper_model, language=settings.language, offline=settings.offline)
+
+
+def vocabulary(settings: Settings) -> Vocabulary:
+    return Vocabulary(settings.workspace, settings.data_dir / "corrections.json")
+
+
+async def warm_router(embedder: MiniLM) -> None:
+    """Fetch the embedder and embed the router's examples, outside any routing deadline."""
+    await anyio.to_thread.run_sync(embedder.load, abandon_on_cancel=True)
+    await LocalRouter(embedder).route(RoutingRequest("what a fine morning"))
+
+
+def is_outside_agent(settings: Settings) -> bool:
+    return settings.agent not in _OWN_AGENTS
+
+
+def agent_name(settings: Settings) -> str:
+    """Without the arguments of an `acp:` command, which may hold a key."""
+    return settings.agent.replace("acp: ", "acp:").split()[0]
+
+
+def check_agent(settings: Settings) -> None:
+    """Refuse an agent that could not start. Blocks."""
+    if is_outside_agent(settings):
+        from host_shim.drivers.acp import agent_command
+
+        if settings.offline:
+            fault = f"{agent_name(settings)} may send text anywhere, and offline is on"
+            raise SettingError("agent", fault)
+        agent_command(settings.agent)
+        return
+    from host_shim.drivers.commands.running import PERMISSION_MODES
+
+    if settings.permission_mode not in (None, *PERMISSION_MODES):
+        fault = f"the {settings.agent} agent has the modes {', '.join(PERMISSION_MODES)}"
+        raise SettingError("permission_mode", fault)
+
+
+def agent_options(settings: Settings) -> AgentOptions:
+    provider, model = None, settings.task_model if is_outside_agent(settings) else None
+    if settings.agent == "model":
+        provider, _, model = (settings.task_model or settings.model or "").partition(":")
+    return AgentOptions(
+        str(settings.workspace),
+        settings.agent,
+        provider=provider,
+        model=model,
+        permission_mode=settings.permission_mode,
+    )
+
+
+def drivers(
+    settings: Settings, embedder: Embedder, model: "Model | None"
+) -> dict[str, DriverFactory]:
+    """The named agent's driver. A stored session cannot start an agent that was not named now."""
+    from host_shim.drivers.commands import commands_driver
+
+    named = settings.agent.partition(":")[0]
+    chosen: dict[str, DriverFactory] = {name: _not_named for name in BUILTIN if name != named}
+    chosen["commands"] = partial(commands_driver, embedder=embedder)
+    if model is not None:
+        from host_shim.drivers.model import model_driver
+
+        chosen["model"] = partial(model_driver, model=model)
+    return chosen
+
+
+def _not_named(context: DriverContext) -> AbstractAsyncContextManager[Driver]:
+    name = context.options.preset.partition(":")[0]
+    raise TurnFailedError(f"This task belongs to the {name} agent. Name it with --agent.")

@@ -1,0 +1,209 @@
+"""The application's settings: flags, then the environment, then the user's own file."""
+
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from host_shim.drivers import BUILTIN
+from voice_assistant.errors import BadInputError
+from voice_assistant.settings import VoiceSettings
+
+PREFIX = "VOICE_ASSISTANT_"
+_APP = "voice-assistant"
+
+_Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Folder = Annotated[Path, AfterValidator(lambda path: _absolute(path))]
+
+
+class UsageError(BadInputError):
+    """The call itself is wrong: an argument or a setting. The exit code is 2."""
+
+
+class SettingError(UsageError):
+    """A setting cannot be used. The command line adds where it came from."""
+
+    def __init__(self, name: str, fault: str) -> None:
+        self.name, self.fault = name, fault.rstrip(".")
+        super().__init__(f"Wrong setting {name}: {self.fault}.")
+
+    def traced(self, flags: Mapping[str, Any]) -> UsageError:
+        name, variable = self.name, PREFIX + self.name.upper()
+        if name in flags:
+            origin = f"the option {flag(name)}"
+        elif any(key.upper() == variable and value for key, value in os.environ.items()):
+            origin = f"the variable {variable}"
+        else:
+            origin = str(config_file()) if name in _read_config() else "its default"
+        return UsageError(f"Wrong setting {name}, from {origin}: {self.fault}.")
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Bad input inside the block is the fault of that setting."""
+    try:
+        yield
+    except BadInputError as error:
+        raise SettingError(name, str(error)) from error
+
+
+def config_file() -> Path:
+    return platformdirs.user_config_path(_APP, appauthor=False) / "config.toml"
+
+
+class Settings(BaseSettings, VoiceSettings):
+    """The plugin's settings and the application's. docs/settings.md describes each."""
+
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True)
+
+    workspace: _Folder = Path()
+    data_dir: _Folder = Field(
+        default_factory=lambda: platformdirs.user_data_path(_APP, appauthor=False)
+    )
+    store: _Name | None = None
+    offline: bool = False
+
+    agent: _Name = "commands"
+    permission_mode: _Name | None = None
+    model: _Name | None = None
+    frontend_model: _Name | None = None
+    rewrite_model: _Name | None = None
+    task_model: _Name | None = None
+    base_url: _Name | None = None
+    api_key: SecretStr | None = None
+    speaking_style: str = ""
+
+    language: str = Field("en", pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$")
+    voice: _Name = "auto"
+    voice_speed: float = Field(1.0, ge=0.5, le=2)
+    whisper_model: _Name | None = None
+
+    host: _Name = "127.0.0.1"
+    port: int = Field(8765, ge=0, le=65535)
+    token: SecretStr | None = None
+    verbose: bool = False
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # No .env: a file in a workspace must not be able to name an agent or a server.
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _read_config())
+
+    @field_validator("workspace")
+    @classmethod
+    def _is_a_folder(cls, path: Path) -> Path:
+        if not path.is_dir():
+            raise ValueError(f"there is no folder {path}")
+        return path
+
+    @field_validator("data_dir")
+    @classmethod
+    def _is_no_file(cls, path: Path) -> Path:
+        if path.exists() and not path.is_dir():
+            raise ValueError(f"{path} is not a folder")
+        return path
+
+    @field_validator("agent")
+    @classmethod
+    def _is_an_agent(cls, agent: str) -> str:
+        names = [name for name in BUILTIN if name != "acp"]
+        if agent not in names and not agent.startswith("acp:"):
+            raise ValueError(f"choose from {', '.join(names)} or acp:COMMAND, not {agent!r}")
+        return agent
+
+    @field_validator("store")
+    @classmethod
+    def _is_a_store(cls, store: str | None) -> str | None:
+        if store is None:
+            return None
+        path = store.removeprefix("sqlite:///")
+        if "://" in path or not path:
+            raise ValueError("give the path of a SQLite file, or sqlite:///PATH")
+        return str(_absolute(Path(path)))
+
+    @property
+    def store_path(self) -> Path:
+        return Path(self.store) if self.store else self.data_dir / "sessions.db"
+
+    def plugin_settings(self) -> VoiceSettings:
+        given = self.model_fields_set & VoiceSettings.model_fields.keys()
+        return VoiceSettings(**self.model_dump(include=given))
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def load_settings(flags: Mapping[str, Any]) -> Settings:
+    """Raises `UsageError` with the setting that is wrong and where it came from."""
+    for variable in os.environ:
+        if variable.upper().startswith(PREFIX):
+            _check_known(variable[len(PREFIX) :].lower(), f"the variable {variable}")
+    try:
+        return Settings(**flags)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if first["type"] == "string_pattern_mismatch":
+            fault = "it should be a code such as en or zh-CN"
+        elif first["type"] == "string_too_short":
+            fault = "it is empty"
+        # The value itself is left out, as it may be a secret.
+        raise SettingError(name, fault).traced(flags) from None
+
+
+def _absolute(path: Path) -> Path:
+    try:
+        return path.expanduser().resolve()
+    except (RuntimeError, OSError) as error:
+        raise ValueError(f"{path} cannot be found: {error}") from None
+
+
+def _check_known(name: str, origin: str) -> None:
+    if name not in Settings.model_fields:
+        close = get_close_matches(name.lower(), Settings.model_fields, n=1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        raise UsageError(f"Unknown setting {name!r}, from {origin}.{hint}")
+
+
+def _read_config() -> dict[str, Any]:
+    path = config_file()
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except UnicodeError:
+        raise UsageError(f"Cannot read the settings in {path}: save it as UTF-8.") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise UsageError(f"Cannot read the settings in {path}: {cause}.") from None
+    values = {key.replace("-", "_"): value for key, value in table.items()}
+    for name in values:
+        _check_known(name, str(path))
+    return values
