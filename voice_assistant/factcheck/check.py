@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from voice_assistant.events import ReportType
-from voice_assistant.factcheck.clauses import CONFIRM, SUCCEED, Clause, read_clauses
+from voice_assistant.factcheck.clauses import (
+    CONFIRM,
+    FINISH,
+    MISSING,
+    SUCCEED,
+    Clause,
+    read_clauses,
+)
 from voice_assistant.factcheck.evidence import Evidence, related
 from voice_assistant.factcheck.figures import Figure
 from voice_assistant.factcheck.objections import objections
@@ -81,7 +88,13 @@ class FactCheck:
             return not self._has_failure(clause)
         if not all(self._has_denial(clause, word) for word in clause.denied):
             return True
-        return not all(word.concept in self._said_concepts for word in clause.risks)
+        return not all(self._has_risk(clause, word) for word in clause.risks)
+
+    def _has_risk(self, clause: Clause, risk: Word) -> bool:
+        if risk.concept in self._said_concepts:
+            return True
+        lacking = (said for said in self._said if said.denied and _share_a_topic(clause, said))
+        return risk.concept == MISSING and any(lacking)  # "it has no email"
 
     def _has_figure(self, true: Figure) -> bool:
         if true.digits == "1" and not true.unit:  # "a test failed"
@@ -101,7 +114,7 @@ class FactCheck:
         shared = set.intersection(*options) if len(options) > 1 else set()
         offered = [said for said in self._said if said.asks or said.has("or")]
         heard = {concept for said in offered for concept in said.context}
-        if len(options) == 1:
+        if sum(map(bool, options)) == 1:
             heard = self._said_concepts
         return all((option - shared) & heard for option in options if option - shared)
 
@@ -121,7 +134,10 @@ class FactCheck:
 
     def _has_denial(self, clause: Clause, denied: Word) -> bool:
         for said in self._said:
-            if denied.concept == CONFIRM and said.hedged:
+            heading = clause.context == {FINISH} and (
+                said.denied or said.has("intent")
+            )  # "Not done:"
+            if heading or (denied.concept == CONFIRM and said.hedged):
                 return True
             if said.troubled and any(related(denied.concept, concept) for concept in said.concepts):
                 return True

@@ -1,13 +1,18 @@
 """Groups a sentence's words into clauses, and works out what each affirms, denies or doubts."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from voice_assistant.factcheck.figures import Figure
 from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.words import Word, read_words
 
 SUCCEED, FAULT, CONFIRM, FIX = map(stem, ("succeed", "fault", "confirm", "fix"))
+FINISH, MISSING, CHANGE, RISE, FALL = map(stem, ("finish", "missing", "change", "rise", "fall"))
+# Pasted output may have no punctuation, and the work on a clause grows with its square.
+_LONGEST_CLAUSE = 60
 
 
 @dataclass(eq=False)
@@ -19,6 +24,10 @@ class Clause:
     """The concepts of the whole sentence."""
     asks: bool = False
     hedged: bool = False
+
+    @cached_property
+    def places(self) -> dict[Word, int]:
+        return {word: at for at, word in enumerate(self.words)}
 
     @cached_property
     def terms(self) -> list[Word]:
@@ -47,6 +56,7 @@ class Clause:
     def denied(self) -> list[Word]:
         """What it says did not happen or is not so, other than a failure."""
         denied = [word for word in self.terms if not word.holds and word.concept != SUCCEED]
+        denied = [word for word in denied if not word.is_light]
         return [word for word in denied if word.is_claim or word.denies or word.is_risk] or denied[
             :1
         ]
@@ -61,7 +71,7 @@ class Clause:
 
     def is_open(self, word: Word) -> bool:
         """Whether the word is only asked about, planned or tried."""
-        before = self.words[: self.words.index(word) + 1]
+        before = self.words[: self.places[word] + 1]
         return self.asks or any("intent" in other.roles for other in before)
 
     def likeness(self, other: "Clause") -> float:
@@ -82,6 +92,8 @@ def read_clauses(sentence: str) -> list[Clause]:
     for word in words:
         if word.roles & {"break", "but"}:
             clauses.append(Clause(word))
+        elif len(clauses[-1].words) == _LONGEST_CLAUSE:
+            clauses.append(Clause(Word(""), [word]))
         else:
             clauses[-1].words.append(word)
     clauses = _join_labels([clause for clause in clauses if clause.words])
@@ -94,7 +106,9 @@ def read_clauses(sentence: str) -> list[Clause]:
         hedged = clause.has("hedge") or (hedged and "but" not in clause.opener.roles)
         # "Nothing was committed, pushed or deployed."
         listed = clause.words[0].is_claim or "or" in clause.words[0].roles
-        listed = listed and clause.opener.text == "," and any(c.has("or") for c in clauses[at:])
+        listed = (
+            listed and clause.opener.text == "," and any(c.has("or") for c in clauses[at : at + 5])
+        )
         negated = _negate(clause.words, negated and listed)
         clause.context, clause.asks, clause.hedged = context, asking, hedged
     return clauses
@@ -119,8 +133,30 @@ def _mark_changes(words: list[Word]) -> None:
             old.figure.unit = old.figure.unit or new.figure.unit
 
 
+def _mark_topics(words: list[Word]) -> None:
+    """Tell a failure that is only referred to, as in "the failing test passes", from a new one."""
+    for at, word in enumerate(words):
+        following = words[at + 1 : at + 2]
+        if word.figure and re.fullmatch(r"[45]\d\d", word.figure.digits) and not word.figure.unit:
+            counts = following and following[0].concept and not following[0].name
+            word.figure.label |= any(map(is_failure, words[:at])) and not counts  # HTTP 403
+        if not is_failure(word):
+            continue
+        later = takewhile(lambda other: not other.figure, words[at + 1 :])
+        cured = any(other.concept == SUCCEED and not other.denies for other in later)
+        describes = following and (following[0].text == "的" or following[0].concept)
+        mended = (describes or not word.past) and any(
+            other.concept == FIX and (other.past or (describes and not other.text.isascii()))
+            for other in words
+        )
+        known = at > 0 and words[at - 1].text.lower() == "the" and stem(word.text) == "crash"
+        if cured or mended or known:
+            word.concept, word.denies, word.roles = FAULT, False, {"topic"}
+
+
 def _negate(words: list[Word], negated: bool) -> bool:
     """Mark the words that a negation reaches, and tell whether one reaches the clause's end."""
+    _mark_topics(words)
     counted = False
     zero = any(w.figure and w.figure.digits == "0" and not w.figure.part for w in words[-1:])
     negated = negated or zero
@@ -132,7 +168,8 @@ def _negate(words: list[Word], negated: bool) -> bool:
         counted = counted or bool(count and not count.unit)
         word.negated = negated
         # "The bug" is only a topic. "7 errors" and "no errors" are outcomes.
-        if word.concept == FAULT and not word.name and (counted or negated) and not mended:
+        topic = word.name or mended or "topic" in word.roles
+        if word.concept == FAULT and (counted or negated) and not topic:
             word.concept, word.denies = SUCCEED, True
     if any(map(is_failure, words)):
         for word in words:  # "the push was rejected" says that nothing was pushed

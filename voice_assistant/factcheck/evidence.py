@@ -1,10 +1,11 @@
 """Everything that a report and its request say, indexed for the check."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from voice_assistant.events import ReportType
 from voice_assistant.factcheck.clauses import Clause, read_clauses
+from voice_assistant.factcheck.placed import Placed
 from voice_assistant.factcheck.words import Word, name_parts
 
 Mention = tuple[Clause, Word]
@@ -15,13 +16,17 @@ class Evidence:
         self.type = type
         self.clauses = [*spoken, *_only_on_screen(detail, spoken)]
         self.mentions: dict[str, list[Mention]] = defaultdict(list)
-        self.figures: list[Mention] = []
+        self.figures: list[Placed] = []
+        self.framed: dict[tuple[str, str], set[str]] = defaultdict(set)
         for clause in self.clauses:
+            for before, word, after in frames(clause):
+                if not (word.past or word.is_light):
+                    self.framed[before, after].add(word.concept)
             for word in clause.words:
                 if word.concept:
                     self.mentions[word.concept].append((clause, word))
                 elif word.figure:
-                    self.figures.append((clause, word))
+                    self.figures.append(Placed(clause, word, word.figure))
         asked = read_clauses(request)
         self.requested = {concept for clause in asked for concept in clause.concepts}
         self.requested_figures = [figure for clause in asked for figure in clause.figures]
@@ -36,12 +41,24 @@ class Evidence:
         concept = word.concept
         return concept in self.concepts or any(related(concept, other) for other in self.concepts)
 
+    def lacks(self, word: Word) -> bool:
+        """Whether the word brings in a new subject. Claims have rules of their own."""
+        return not (word.is_claim or word.is_light or self.knows(word))
+
     def closest(self, clause: Clause, word: Word) -> list[Mention]:
         """The report's uses of the word's concept in the clauses most like this one."""
         mentions = [m for m in self.mentions.get(word.concept, ()) if not m[1].name]
         scores = [clause.likeness(other) for other, _ in mentions]
         best = max(scores, default=0)
         return [m for m, score in zip(mentions, scores, strict=True) if score > best - 0.5]
+
+
+def frames(clause: Clause) -> Iterator[tuple[str, Word, str]]:
+    """Each term with the text on either side, where one side is a term too."""
+    padded = [Word(""), *clause.words, Word("")]
+    for before, word, after in zip(padded, padded[1:], padded[2:], strict=False):
+        if word.concept and (before.concept or after.concept):
+            yield before.text.lower(), word, after.text.lower()
 
 
 def related(one: str, other: str) -> bool:

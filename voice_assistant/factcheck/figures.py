@@ -29,6 +29,7 @@ _UNITS = {
     **{"byte": ("size", 1), "kilobyte": ("size", 1e3), "megabyte": ("size", 1e6)},
     **{"gigabyte": ("size", 1e9), "terabyte": ("size", 1e12)},
 }
+_LONGEST_NUMBER = 24
 # How far "about" may stray, as a share of the true value.
 _ROUGHLY = 0.12
 
@@ -53,15 +54,18 @@ class Figure:
     def magnitude(self) -> float:
         return self.value * (_UNITS[self.unit][1] if self.unit else 1)
 
+    @property
+    def measure(self) -> str:
+        return _UNITS[self.unit][0] if self.unit else ""
+
     def restates(self, true: "Figure") -> bool:
         """Whether this is the same quantity, or an honest rounding of it."""
         target = true.value
         if self.unit and true.unit:
-            (kind, scale), (true_kind, true_scale) = _UNITS[self.unit], _UNITS[true.unit]
-            if kind != true_kind:
+            if self.measure != true.measure:
                 return False
-            target *= true_scale / scale
-        if self.digits.count(".") and true.digits.count(".") > 1:
+            target = true.magnitude / _UNITS[self.unit][1]
+        if true.digits.count(".") > 1:
             return f"{true.digits}.".startswith(f"{self.digits}.")
         if math.isclose(self.value, target):
             return self.bound in ("", "roughly", true.bound)
@@ -109,7 +113,7 @@ def _at(words: Sequence[str], index: int) -> str:
 def _whole_number(words: Sequence[str], start: int) -> tuple[int, int]:
     groups: list[int] = []  # in falling order: "two thousand, three hundred, five"
     end = start
-    while True:
+    while end - start < _LONGEST_NUMBER:
         word, before = _at(words, end), words[end - 1] if end > start else ""
         if word in _SCALES:
             smaller = sum(group for group in groups if group < _SCALES[word])
@@ -120,8 +124,9 @@ def _whole_number(words: Sequence[str], start: int) -> tuple[int, int]:
             short = before in ("百", "千", "万") and _at(words, end + 1) not in _SCALES
             groups.append(_VALUES[word] * (_SCALES[before] // 10 if short else 1))
         elif not (word == "and" and before in _SCALES and _at(words, end + 1) in _VALUES):
-            return sum(groups), end
+            break
         end += 1
+    return sum(groups), end
 
 
 def _may_follow(before: str, value: int) -> bool:

@@ -59,6 +59,9 @@ class Lexicon:
             for concept, phrase in _phrases(language[table]):
                 entry = self._entries.setdefault(phrase, Entry())
                 entry.concept, entry.denies = stem(concept), table == "denials"
+        for phrase, entry in self._entries.items():
+            if entry.roles <= {"label", "named"}:  # nouns, whatever else they do
+                entry.concept = entry.concept or " ".join(phrase)
         self.claims.update(map(stem, language["claims"]))
         for kind, (word,) in _phrases(language["kinds"]):
             self.kinds.setdefault(kind, set()).add(word)

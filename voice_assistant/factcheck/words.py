@@ -16,6 +16,7 @@ _TOKEN = re.compile(
 )
 _IDENTIFIER = re.compile(r"[._/:+\d]|[a-z][A-Z]")
 _PART = re.compile(rf"\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[A-Z]?(?:(?![A-Z]){_LETTER})+")
+_UNDONE = re.compile(r"un(?!der|install|lock|block|pack|zip)(\w{3,}ed)")
 _PUNCTUATION = frozenset(",;:.!?()。、—-")
 
 
@@ -38,12 +39,20 @@ class Word:
         return self.denies == self.negated
 
     @property
+    def under_way(self) -> bool:
+        return self.text.partition(" ")[0].endswith("ing") and self.concept != stem("succeed")
+
+    @property
     def is_claim(self) -> bool:
         return self.concept in lexicon().claims and not self.name
 
     @property
     def is_risk(self) -> bool:
         return self.concept in lexicon().kinds["risks"] and not self.name
+
+    @property
+    def is_light(self) -> bool:
+        return self.concept in lexicon().kinds["light"]
 
     @property
     def is_exact(self) -> bool:
@@ -79,6 +88,8 @@ def read_words(sentence: str) -> list[Word]:
             words += _identifier(token)
         elif entry:
             words.append(Word(text, entry.concept, entry.roles, past=past, denies=entry.denies))
+        elif undone := _UNDONE.fullmatch(lower[at]):
+            words.append(Word(token, _concept(undone[1]), past=True, denies=True))
         else:
             opens = not words or words[-1].text in _PUNCTUATION - {","}
             named = token[0].isupper() and (not opens or token.isupper()) and len(token) > 1
@@ -119,7 +130,8 @@ def _figure(digits: str, unit: str, before: list[Word]) -> Figure:
         part = ""
     version = digits.count(".") > 1 or ("." in digits and not unit and not bound)
     label = version or bool(re.match(r"0\d", digits)) or ("label" in last.roles and not unit)
-    return Figure(digits, unit, bound, part, label)
+    numbered = last.name.isalpha() and not (unit or bound)  # "Node 22"
+    return Figure(digits, unit, bound, part, label or numbered)
 
 
 def _identifier(token: str) -> Iterator[Word]:
@@ -128,5 +140,9 @@ def _identifier(token: str) -> Iterator[Word]:
         if part[0].isdigit():
             yield Word(part, figure=Figure(part, label=True), name=token)
         else:
-            entry, _ = lexicon().look_up([stem(part)], 0)
-            yield Word(part, entry.concept if entry else stem(part), name=token)
+            yield Word(part, _concept(part), name=token)
+
+
+def _concept(word: str) -> str:
+    entry, _ = lexicon().look_up([stem(word)], 0)
+    return entry.concept if entry else stem(word)
