@@ -14,6 +14,7 @@ from voice_assistant.errors import VoiceAssistantError
 
 COMMANDS: list[str] = [
     # Each is a function in the module of the same name, under `commands/`.
+    "serve",
 ]
 _DEFAULT = "serve"
 

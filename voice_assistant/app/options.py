@@ -43,6 +43,11 @@ _HELP: dict[Group, dict[str, tuple[str, str]]] = {
     "Server": {
         "host": ("ADDRESS", "The address to listen on."),
         "port": ("N", "The port to listen on. 0 takes a free one."),
+        "allow_remote": ("", "Allow an address that other machines can reach."),
+        "allow_host": ("NAMES", "More host names to answer to, with commas between them."),
+        "phone": ("", "Listen on every address, with HTTPS, and print QR codes."),
+        "cert": ("FILE", "Your own certificate, in PEM."),
+        "key": ("FILE", "Its private key."),
     },
 }
 _SECRETS = ("token", "api_key")

@@ -1,6 +1,7 @@
 """The application's settings: flags, then the environment, then the user's own file."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -100,6 +101,12 @@ class Settings(BaseSettings, VoiceSettings):
     host: _Name = "127.0.0.1"
     port: int = Field(8765, ge=0, le=65535)
     token: SecretStr | None = None
+    allow_remote: bool = False
+    allow_host: str = ""
+    phone: bool = False
+    cert: _Folder | None = None
+    key: _Folder | None = None
+    headphones: bool = False
     verbose: bool = False
 
     @classmethod
@@ -145,6 +152,17 @@ class Settings(BaseSettings, VoiceSettings):
         if "://" in path or not path:
             raise ValueError("give the path of a SQLite file, or sqlite:///PATH")
         return str(_absolute(Path(path)))
+
+    @field_validator("allow_host")
+    @classmethod
+    def _are_host_names(cls, names: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9._, -]*", names):
+            raise ValueError("give host names with commas between them, and no scheme or port")
+        return names
+
+    @property
+    def allowed_hosts(self) -> list[str]:
+        return self.allow_host.lower().replace(",", " ").split()
 
     @property
     def store_path(self) -> Path:

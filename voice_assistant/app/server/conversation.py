@@ -1,0 +1,168 @@
+"""`/ws`: one client's stay in a conversation."""
+
+from contextlib import AsyncExitStack, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+import anyio
+import msgspec
+from starlette.routing import BaseRoute, WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from host_shim.api import HostError, SessionBusyError, StoreError
+from voice_assistant.app.runtime import Runtime
+from voice_assistant.consumer import Consumer
+from voice_assistant.conversation import new_id
+from voice_assistant.deadline import deadline
+from voice_assistant.errors import BadInputError, VoiceAssistantError
+from voice_assistant.listening.listener import Listener
+from voice_assistant.transports import wire
+from voice_assistant.transports.receiver import FloodError, Receiver
+from voice_assistant.transports.websocket import WebSocketTransport
+
+MAX_CONNECTIONS = 64
+_PARTING_SECONDS = 2
+_NORMAL, _REFUSED, _TRY_LATER = 1000, 1008, 1013
+
+
+class _Query(msgspec.Struct):
+    session: str = ""
+    after: int = -1
+    audio: Literal["0", "1"] = "1"
+    watch: Literal["0", "1"] = "0"
+    device: str = ""
+
+
+@dataclass(frozen=True)
+class _Parting:
+    close_code: int = _NORMAL
+    error: wire.Error | None = None
+
+
+def routes(runtime: Runtime) -> list[BaseRoute]:
+    connected: set[object] = set()
+
+    async def converse(socket: WebSocket) -> None:
+        # A browser can read nothing of a refused handshake, so refusals are frames.
+        await socket.accept()
+        if len(connected) >= MAX_CONNECTIONS:
+            full = wire.Error("busy", f"The service has {MAX_CONNECTIONS} connections already.")
+            await _part(socket, runtime, _Parting(_TRY_LATER, full))
+            return
+        connected.add(visit := _Visit(socket, runtime))
+        try:
+            parting = await visit.run()
+        except (HostError, VoiceAssistantError) as error:
+            parting = _refusal(error)
+        finally:
+            connected.remove(visit)
+        await _part(socket, runtime, parting)
+
+    return [WebSocketRoute("/ws", converse)]
+
+
+class _Visit:
+    def __init__(self, socket: WebSocket, runtime: Runtime) -> None:
+        self._socket = socket
+        self._runtime = runtime
+        self._clock = runtime.host.clock
+        self._parting = _Parting()
+
+    async def run(self) -> _Parting:
+        runtime, query = self._runtime, _read_query(self._socket)
+        session_id = query.session or new_id("talk")
+        await self._check_is_conversation(session_id)
+        output: Literal["audio", "text"] = "audio" if query.audio == "1" else "text"
+        transport = WebSocketTransport(self._socket, self._clock, output)
+        async with AsyncExitStack() as stack:
+            listener = None
+            if query.watch == "1":
+                consumer = await stack.enter_async_context(runtime.plugin.watch(session_id))
+            else:
+                attaching = runtime.plugin.attach(transport, session_id, device=self._device(query))
+                consumer = await stack.enter_async_context(attaching)
+                # Entered last and so left first, while its draft can still be kept.
+                listener = await stack.enter_async_context(
+                    Listener(
+                        runtime.transcriber,
+                        consumer,
+                        clock=self._clock,
+                        vocabulary=runtime.vocabulary,
+                    )
+                )
+            await self._exchange(consumer, listener, transport, query.after)
+        return self._parting
+
+    async def _exchange(
+        self,
+        consumer: Consumer,
+        listener: Listener | None,
+        transport: WebSocketTransport,
+        after: int,
+    ) -> None:
+        session = await self._runtime.host.open_session(consumer.session_id)
+        last, options = len(session.events) - 1, session.options
+        after = max(-1, min(after, last))
+        ready = wire.Ready(
+            wire.PROTOCOL, session.id, last, options.workspace, options.preset, consumer.review
+        )
+
+        async def receive() -> None:
+            vocabulary = self._runtime.vocabulary
+            receiver = Receiver(consumer, listener, vocabulary, transport.write, self._clock, tasks)
+            try:
+                await receiver.run(self._socket)
+            except FloodError as error:
+                self._parting = _Parting(_REFUSED, wire.Error("rate_limited", str(error)))
+            tasks.cancel_scope.cancel()
+
+        async def give_way() -> None:
+            await consumer.detached()
+            with deadline(self._clock, _PARTING_SECONDS):
+                await transport.replaced.wait()
+            tasks.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(transport.run, ready, session.events, consumer.events(after), after)
+            tasks.start_soon(receive)
+            tasks.start_soon(give_way)
+            await transport.gone.wait()
+            # What it sent before it went still counts, and `receive` ends once that is read.
+            await self._clock.sleep(_PARTING_SECONDS)
+            tasks.cancel_scope.cancel()
+        transport.gone.set()
+
+    async def _check_is_conversation(self, session_id: str) -> None:
+        for info in await self._runtime.host.store.sessions():
+            if info.id == session_id and info.parent:
+                raise BadInputError(f"{session_id} is a task's session. Open {info.parent}.")
+
+    def _device(self, query: _Query) -> str | None:
+        """Pages on one machine share its speaker. A program says so itself if it does."""
+        client = self._socket.client
+        return query.device or (
+            client.host if client and "origin" in self._socket.headers else None
+        )
+
+
+def _read_query(socket: WebSocket) -> _Query:
+    try:
+        return msgspec.convert(dict(socket.query_params), _Query, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInputError(f"The address cannot be used: {error!s:.200}.") from None
+
+
+def _refusal(error: Exception) -> _Parting:
+    if isinstance(error, SessionBusyError):
+        return _Parting(_TRY_LATER, wire.Error("session_busy", str(error)))
+    if isinstance(error, StoreError):
+        return _Parting(_TRY_LATER, wire.Error("store", str(error)))
+    return _Parting(_REFUSED, wire.Error("bad_request", str(error)))
+
+
+async def _part(socket: WebSocket, runtime: Runtime, parting: _Parting) -> None:
+    closed_already = suppress(WebSocketDisconnect, RuntimeError)
+    with closed_already, deadline(runtime.host.clock, _PARTING_SECONDS):
+        if parting.error:
+            await socket.send_text(wire.encode(parting.error))
+        await socket.close(parting.close_code)

@@ -1,0 +1,98 @@
+"""The service put together, from a listening socket to a clean stop."""
+
+import asyncio
+import os
+import socket
+import ssl
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import anyio
+from starlette.applications import Starlette
+
+from host_shim.api import HostError
+from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.server import conversation, network, page, sessions, starters
+from voice_assistant.app.server.certificate import own_certificate, tls_context
+from voice_assistant.app.server.files import ServiceRecord, advertise, load_token
+from voice_assistant.app.server.guard import Guard
+from voice_assistant.app.server.responses import error_response
+from voice_assistant.app.server.sockets import Server
+from voice_assistant.app.settings import Settings
+from voice_assistant.errors import BadInputError, VoiceAssistantError
+
+
+@dataclass(frozen=True)
+class Entrance:
+    """A listening socket, and what it takes to come in."""
+
+    socket: socket.socket
+    token: str
+    addresses: list[str]
+    """Without the token. The first is for this machine."""
+    certificate: Path | None
+    tls: ssl.SSLContext | None
+
+    @property
+    def remote_addresses(self) -> list[str]:
+        return [a for a in self.addresses if not network.is_loopback(urlsplit(a).hostname or "")]
+
+    def link(self, address: str) -> str:
+        return f"{address}/?token={quote(self.token, safe='')}"
+
+
+@contextmanager
+def open_entrance(settings: Settings) -> Iterator[Entrance]:
+    """Blocks. It comes before the runtime, so that a busy port or a bad file is told at once."""
+    if settings.key and not settings.cert:
+        raise BadInputError("--key needs --cert.")
+    everywhere = settings.phone and "host" not in settings.model_fields_set
+    host = "0.0.0.0" if everywhere else settings.host
+    with network.listen(host, settings.port, remote=_is_remote(settings)) as listening:
+        bound, port = listening.getsockname()[:2]
+        hosts = network.reachable_hosts(bound)
+        certificate, key = settings.cert, settings.key
+        if settings.phone and not certificate:
+            names = ["localhost", *hosts, *settings.allowed_hosts]
+            certificate, key = own_certificate(settings.data_dir, names, datetime.now(UTC))
+        tls = tls_context(certificate, key) if certificate else None
+        if not network.is_loopback(bound):
+            hosts += settings.allowed_hosts
+        addresses = [network.address(host, port, secure=bool(tls)) for host in hosts]
+        yield Entrance(listening, load_token(settings), addresses, certificate, tls)
+
+
+@asynccontextmanager
+async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
+    """Serve for as long as the block runs. Leaving it closes every connection."""
+    settings = runtime.settings
+    app = Starlette(
+        routes=[
+            *conversation.routes(runtime),
+            *sessions.routes(runtime),
+            *starters.routes(runtime),
+            *page.routes(),
+        ],
+        exception_handlers={HostError: error_response, VoiceAssistantError: error_response},
+    )
+    names = [settings.host, *settings.allowed_hosts]
+    guarded = Guard(app, token=entrance.token, names=names, remote=_is_remote(settings))
+    server = Server(guarded, entrance.tls)
+    certificate = str(entrance.certificate.absolute()) if entrance.certificate else None
+    record = ServiceRecord(entrance.addresses[0], os.getpid(), str(settings.workspace), certificate)
+    with advertise(settings.data_dir, record):
+        running = asyncio.create_task(server.serve([entrance.socket]))
+        try:
+            yield
+        finally:
+            server.should_exit = True
+            with anyio.CancelScope(shield=True):
+                await running
+
+
+def _is_remote(settings: Settings) -> bool:
+    return settings.phone or settings.allow_remote
