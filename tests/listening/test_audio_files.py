@@ -73,11 +73,17 @@ def test_a_video_without_sound_is_refused(tmp_path):
     assert "no audio track" in refusal(tmp_path / "a.mp4")
 
 
-@pytest.mark.parametrize("suffix", ["flac", "m4a"])
+@pytest.mark.parametrize("suffix", ["wav", "flac", "mp3", "m4a", "webm"])
 def test_half_a_file_is_damaged(tmp_path, suffix):
     path = write_audio(tmp_path / f"a.{suffix}", speak(WORDS))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert "damaged" in refusal(path)
+
+
+def test_joined_mp3_files_are_read_through(tmp_path):
+    path = write_audio(tmp_path / "a.mp3", speak(WORDS))
+    path.write_bytes(2 * path.read_bytes())
+    assert len(read_audio(path)) >= 2 * len(from_pcm(speak(WORDS)))
 
 
 def test_ten_minutes_is_the_limit(tmp_path):

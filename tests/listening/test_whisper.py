@@ -66,8 +66,8 @@ def test_long_audio_is_cut_between_words_and_loses_none():
 
 
 def test_terms_fix_a_spelling_and_leave_other_words_alone():
-    terms = ["load_settings", "build_folder_tree", "delete_profile"]
-    assert "load_settings" in transcribe(speak("What does load settings do?"), terms=terms)
+    terms = ["send_receipt", "build_folder_tree", "delete_profile"]
+    assert "send_receipt" in transcribe(speak("Find where send receipt is used."), terms=terms)
     assert transcribe(speak(WORDS), terms=terms) == transcribe(speak(WORDS))
 
 

@@ -19,7 +19,6 @@ _ONLY_THIS_FILE = {
     "format_whitelist": "wav,w64,aiff,caf,flac,mp3,aac,mov,ogg,matroska",
     "protocol_whitelist": "none",
 }
-_LENGTH_IS_A_GUESS = ("mp3", "aac")
 
 
 class _UnusableError(Exception):
@@ -48,6 +47,8 @@ def _read(path: Path) -> Samples:
     if not path.stat().st_size:
         raise _UnusableError("the file is empty")
     with path.open("rb") as file:
+        if _is_cut_wav(file.peek(8), path.stat().st_size):
+            raise _UnusableError("the audio is damaged: it ends early")
         try:
             container = av.open(
                 file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
@@ -85,13 +86,28 @@ def _decode(container: InputContainer) -> Samples:
 
 def _resampled(container: InputContainer) -> Iterator[av.AudioFrame]:
     resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-    for frame in container.decode(audio=0):
-        yield from resampler.resample(frame)
+    for packet in container.demux(container.streams.audio[0]):
+        # MP3 files that were joined end to end have a tag in the middle.
+        if container.format.name != "mp3" or not bytes(packet).startswith((b"ID3", b"TAG")):
+            for frame in packet.decode():
+                yield from resampler.resample(frame)
     yield from resampler.resample(None)
 
 
 def _declared_seconds(container: InputContainer) -> float:
-    stream = container.streams.audio[0]
-    if container.format.name in _LENGTH_IS_A_GUESS or not (stream.duration and stream.time_base):
+    """The length that the file states, or 0 where FFmpeg only guesses it from the bit rate."""
+    stream, kind = container.streams.audio[0], container.format.name
+    # The header that gives an MP3's length also gives its start.
+    if kind == "aac" or (kind == "mp3" and not stream.start_time):
         return 0.0
-    return float(stream.duration * stream.time_base)
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    if container.duration and len(container.streams) == 1 and (container.start_time or 0) <= 0:
+        return container.duration / av.time_base
+    return 0.0
+
+
+def _is_cut_wav(head: bytes, size: int) -> bool:
+    """FFmpeg hides this. A recorder that could not know the length states a huge one."""
+    stated = int.from_bytes(head[4:8], "little")
+    return head.startswith(b"RIFF") and size + 1024 < stated < 0x7F00_0000

@@ -65,7 +65,7 @@ class Vocabulary:
             return {}
         except (OSError, UnicodeError, msgspec.DecodeError) as error:
             raise BadInputError(f"Cannot read the corrections in {self._file}: {error}") from error
-        return {_key(heard): meant for heard, meant in saved.items() if heard.strip()}
+        return {_key(heard): meant for heard, meant in saved.items() if heard.strip() and meant}
 
     def save_correction(self, heard: str, meant: str) -> None:
         heard, meant = _key(heard), " ".join(meant.split())

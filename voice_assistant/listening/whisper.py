@@ -168,6 +168,8 @@ class _Whisper:
         prompt = [*self._tokenizer.sot_sequence, self._tokenizer.no_timestamps]
         suppressed = self._suppressed
         if terms:
+            if self._tokenizer.language_code == "en":  # A sentence primes better than a list.
+                terms = [f"Look at {term} in the code" for term in terms]
             primer = self._tokenizer.encode(f" {', '.join(terms)}.")[-_MOST_PROMPT_TOKENS:]
             prompt = [self._tokenizer.sot_prev, *primer, *prompt]
             # Marks such as "_" and "/" are otherwise never written.
