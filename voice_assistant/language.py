@@ -24,7 +24,7 @@ class Language:
     numbers: dict[str, int]
     """The words that numbers are spoken with."""
 
-    def say(self, name: str, **values: object) -> str:
+    def say(self, name: str, /, **values: object) -> str:
         return self.phrases[name].format(**values)
 
 
