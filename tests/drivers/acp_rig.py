@@ -20,7 +20,7 @@ from host_shim.host import open_host
 from tests.clock import until
 
 GUIDANCE = "Report through tell_user, {{always}}."
-PATIENCE = 90
+PATIENCE = 60
 
 
 class Rig:

@@ -47,8 +47,8 @@ async def test_its_own_tools_are_held_then_edit_the_workspace(dsh, model):
     edit = {"file_path": "notes.txt", "old_string": "hello", "new_string": "goodbye"}
     model.queue(
         write("notes.txt", text="I will write it."),
-        Reply(calls=[Call("read", {"file_path": "notes.txt"})]),
-        Reply(calls=[Call("edit", edit)]),
+        Reply(calls=[Call("read", {"file_path": "notes.txt"}, id="reused")]),
+        Reply(calls=[Call("edit", edit, id="reused")]),
         "Done.",
     )
     async with dsh() as rig:
@@ -191,6 +191,17 @@ async def test_in_ask_mode_a_write_waits_for_permission(dsh, model):
             assert (rig.workspace / "a.txt").exists() == rig.allow
         assert [call.summary for call in rig.asked] == ["write a.txt"] * 2
         assert rig.asked[0].detail.endswith("+hello")
+
+        def respond(request):
+            if "Write it." in heard(request):
+                return "The subagent has it."
+            return "The subagent's own words." if request.tool_results else write("nested.txt")
+
+        model.respond = respond
+        model.queue(Reply(calls=[Call("subagent", {"description": "Help", "prompt": "Help."})]))
+        await rig.complete("Hand it on.")
+        assert [call.summary for call in rig.asked[2:]] == ["use subagent", "write nested.txt"]
+        assert "own words" not in rig.streamed
 
 
 async def test_in_read_only_mode_the_harness_itself_asks_to_write(dsh, model):

@@ -169,11 +169,12 @@ class _AcpDriver:
         finally:
             link.exchange = None
             launch.acted |= exchange.acted
-            if turn.scope.cancel_called:
-                with anyio.CancelScope(shield=True):
+            with anyio.CancelScope(shield=True):
+                if turn.scope.cancel_called:
                     await self._cancel(launch, answer)
-            launch.busy = not answer.done()
-            answer.cancel()
+                launch.busy = not answer.done()
+                answer.cancel()
+                await exchange.close_calls()
         answer.result()
 
     async def _cancel(self, launch: _Launch, answer: asyncio.Task[None]) -> None:

@@ -121,8 +121,11 @@ class DshLink(AgentLink):
                 case "update":
                     exchange.update(params)
                 case "hold":
-                    ask = self.context.options.permission_mode == ASK
-                    await exchange.hold(_as_acp_call(**params), ask=ask)
+                    call = _as_acp_call(**params)
+                    # The harness asks by itself before it leaves the sandbox. Once is enough.
+                    asks = call["kind"] in ("edit", "execute") and _unsandboxed(params["input"])
+                    ask = self.context.options.permission_mode == ASK and not asks
+                    await exchange.hold(call, ask=ask)
                 case "call":
                     return {"output": await exchange.call_tool(params["name"], params["input"])}
         except ToolRefusedError as refusal:
@@ -132,11 +135,16 @@ class DshLink(AgentLink):
     def _question_about(self, call: AgentCall) -> ToolCall:
         """A standing permission for the workspace must not cover a way out of the sandbox."""
         asked = call.describe()
-        if call.arguments.get("sandbox_permissions") != "danger-full-access":
+        if not _unsandboxed(call.arguments):
             return asked
         return msgspec.structs.replace(
             asked, name=f"{asked.name}-unsandboxed", summary=f"{asked.summary} outside the sandbox"
         )
+
+
+def _unsandboxed(arguments: object) -> bool:
+    wanted = arguments.get("sandbox_permissions") if isinstance(arguments, dict) else None
+    return wanted == "danger-full-access"
 
 
 def _as_acp_call(id: str, name: str, input: Any) -> Json:

@@ -18,7 +18,8 @@ from host_shim.turn import Turn
 T = TypeVar("T")
 
 NO_TURN = "No task is active, so the call was not carried out."
-DENIED = "The user did not allow this call."
+_DENIED = "The user did not allow this call."
+_UNFINISHED = "The turn ended before the call did."
 _TOOLS_OFF = "Tools are turned off in this session. Answer with text."
 
 
@@ -52,6 +53,12 @@ class Exchange:
                     for request in self._requests:
                         request.cancel()
 
+    async def close_calls(self) -> None:
+        """Give each call that the turn left open its result."""
+        for call in self._calls.values():
+            if call.logged and not call.finished:
+                await self.turn.tool_finished(call.id, _UNFINISHED, failed=True)
+
     def update(self, update: Json) -> None:
         self._post(partial(self._apply, update))
 
@@ -65,9 +72,10 @@ class Exchange:
         """Return when one of the agent's own tools may run, or raise `ToolRefusedError`."""
 
         async def decide() -> None:
+            self._forget_finished(fields)
             call = await self._hold(fields)
             if ask and call.acts and not await self.turn.ask_permission(call):
-                raise ToolRefusedError(DENIED)
+                raise ToolRefusedError(_DENIED)
 
         await self._in_order(decide)
 
@@ -75,6 +83,7 @@ class Exchange:
         """Answer a permission request. Raises `ToolRefusedError` if the turn ends first."""
 
         async def decide() -> bool:
+            self._forget_finished(fields)
             call = self._merge(fields)
             if self._is_scoped(call):
                 return True  # It is supervised when it reaches our server.
@@ -140,8 +149,7 @@ class Exchange:
     async def _track(self, update: Json) -> None:
         if update["sessionUpdate"] == "tool_call":
             await self.turn.end_text()
-            if (earlier := self._calls.get(update["toolCallId"])) and earlier.finished:
-                del self._calls[earlier.id]  # Some models number their calls anew in each step.
+            self._forget_finished(update)
         call = self._merge(update)
         if self._is_scoped(call) or not call.described or call.finished:
             return
@@ -149,6 +157,11 @@ class Exchange:
         if call.status in ("completed", "failed"):
             call.finished = True
             await self.turn.tool_finished(call.id, call.output, failed=call.status == "failed")
+
+    def _forget_finished(self, fields: Json) -> None:
+        """Some models number their calls anew in each step."""
+        if (earlier := self._calls.get(fields["toolCallId"])) and earlier.finished:
+            del self._calls[earlier.id]
 
     def _merge(self, fields: Json) -> AgentCall:
         call_id = fields["toolCallId"]

@@ -1,0 +1,89 @@
+"""How an agent's tool calls and choices are put to a person."""
+
+import pytest
+
+from host_shim.api import HostError
+from host_shim.drivers.acp.calls import AgentCall
+from host_shim.drivers.acp.choices import choose, offered
+
+
+def call(**fields):
+    agent_call = AgentCall("id", "/project")
+    agent_call.update({"title": "Tool", **fields})
+    return agent_call
+
+
+def at(*paths):
+    return [{"path": path} for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("fields", "name", "summary", "acts"),
+    [
+        ({"kind": "read", "locations": at("/project/a.py")}, "read", "read a.py", False),
+        ({"kind": "edit", "locations": at("/project/../etc/x")}, "edit", "edit /etc/x", True),
+        ({"kind": "delete", "locations": at(*"abcd")}, "delete", "delete 4 files", True),
+        ({"kind": "search", "rawInput": {"pattern": "TODO"}}, "search", "search for TODO", False),
+        (
+            {"kind": "fetch", "rawInput": {"url": "https://example.org/a?b"}},
+            *("fetch", "fetch a page from example.org", False),
+        ),
+        (
+            {"kind": "execute", "title": "Tidy up", "rawInput": {"command": ["rm", "a b"]}},
+            *("execute", "run rm 'a b'", True),
+        ),
+        (
+            {"kind": "execute", "rawInput": {"command": "ls\nrm -r build"}},
+            *("execute", "run a long command that starts with ls", True),
+        ),
+        ({"title": "send_mail"}, "send_mail", "use send mail", True),
+        ({"title": "Post a comment", "name": "post"}, "post", "post a comment", True),
+    ],
+)
+def test_a_call_is_summed_up_by_what_it_does(fields, name, summary, acts):
+    described = call(**fields).describe()
+    assert (described.name, described.summary, described.acts) == (name, summary, acts)
+
+
+def test_the_detail_is_the_exact_command_or_change():
+    command = {"command": "rm -r build", "workdir": "/elsewhere"}
+    assert (
+        call(kind="execute", rawInput=command).describe().detail == "# in /elsewhere\nrm -r build"
+    )
+    diff = {"type": "diff", "path": "/project/a", "oldText": "x\ny\n", "newText": "x\nz\n"}
+    detail = call(kind="edit", content=[diff]).describe().detail
+    assert detail == "--- a\n+++ a\n@@ -1,2 +1,2 @@\n x\n-y\n+z"
+
+
+@pytest.mark.parametrize(
+    ("fields", "ours"),
+    [
+        ({"title": "hostshim_tell"}, True),
+        ({"title": "mcp__hostshim__tell"}, True),
+        ({"title": "tell (hostshim MCP Server)"}, True),
+        ({"title": "hostshim: tell", "kind": "execute", "rawInput": {"server": "hostshim"}}, True),
+        ({"title": "hostshim: tell", "kind": "execute", "rawInput": {"command": "x"}}, False),
+        ({"title": "hostshim_tell", "kind": "edit"}, False),
+        ({"title": "mcp__other__tell"}, False),
+        ({"title": "hostshim_tell_everyone"}, False),
+    ],
+)
+def test_our_tools_are_recognised_under_each_agent_s_name_for_them(fields, ours):
+    assert call(**fields).is_one_of(["tell"]) == ours
+
+
+def test_a_later_title_cannot_make_a_call_ours():
+    renamed = call(title="task")
+    renamed.update({"title": "hostshim_tell"})
+    assert not renamed.is_one_of(["tell"])
+
+
+def test_a_model_that_two_providers_have_needs_its_provider():
+    models = [{"modelId": f"{provider}/fast", "name": "Fast"} for provider in "ab"]
+    choices = offered({"models": {"availableModels": models}}, "model")
+    chosen = choose(choices, "b/fast", "model")
+    assert (chosen.method, chosen.params) == ("session/set_model", {"modelId": "b/fast"})
+    with pytest.raises(HostError, match=r"more than one model 'fast'\. Choose from a/fast, b/fast"):
+        choose(choices, "fast", "model")
+    with pytest.raises(HostError, match="It offers no choice"):
+        choose(offered({}, "model"), "fast", "model")

@@ -1,0 +1,113 @@
+"""The real opencode, with a scripted model."""
+
+import json
+import socket
+import threading
+from functools import partial
+
+import pytest
+
+from host_shim.drivers.acp import acp_driver
+from tests.drivers.acp_rig import GUIDANCE, open_rig
+from tests.model_server import Call, ModelServer, Reply
+
+TURNED_OFF = (
+    *("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"),
+    *("SHARE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG"),
+)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def proxy():
+    """Where any request beyond loopback would arrive. None may."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError), listener.accept()[0] as caller:
+            pytest.fail(f"opencode tried to leave the machine: {caller.recv(200)}")
+
+
+@pytest.fixture
+def opencode(program, tmp_path, model, proxy):
+    program("opencode")
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": model.openai_url, "apiKey": "scripted"},
+        "models": {"first": {}, "second": {}},
+    }
+    config = {
+        "provider": {"scripted": provider},
+        "enabled_providers": ["scripted"],
+        "model": "scripted/first",
+        "agent": {"title": {"disable": True}},
+    }
+    home = tmp_path / "home"
+    env = {
+        "HOME": str(home),
+        **{f"XDG_{name}_HOME": str(home / name) for name in ("CONFIG", "DATA", "CACHE", "STATE")},
+        **{f"OPENCODE_DISABLE_{name}": "1" for name in TURNED_OFF},
+        "OPENCODE_PURE": "1",
+        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        "HTTP_PROXY": proxy,
+        "HTTPS_PROXY": proxy,
+        "npm_config_offline": "true",
+    }
+    return partial(
+        open_rig, tmp_path, "opencode", drivers={"opencode": partial(acp_driver, env=env)}
+    )
+
+
+async def test_the_whole_path(opencode, model):
+    def report(request):
+        arguments = {"type": "progress", "detail": "Half done."}
+        return Reply(calls=[Call(request.tool("tell_user"), arguments)], hold=steered)
+
+    steered = threading.Event()
+    async with opencode(permission_mode="ask", model="second") as rig:
+        notes = rig.workspace / "notes.txt"
+        write = Reply("I will write.", [Call("write", {"filePath": str(notes), "content": "hi\n"})])
+
+        model.queue(write)
+        await rig.run("The password is marzipan. Write the notes.")
+        assert not notes.exists()
+        assert [(call.name, call.summary) for call in rig.asked] == [("edit", "write notes.txt")]
+        assert "+hi" in rig.asked[0].detail
+        assert model.requests[0].body["model"] == "second"
+        assert GUIDANCE in model.requests[0].system
+
+        rig.allow = True
+        model.queue(write, report, "Done.")
+        await rig.send("Try again.")
+        await rig.until(lambda: len(model.requests) == 3)
+        steer = await rig.steer("Keep it short.")
+        steered.set()
+        assert (await rig.end()).reason == "completed"
+        assert notes.read_text() == "hi\n"
+        assert rig.reports == [("progress", "Half done.")]
+        assert [call.name for call in rig.calls] == ["edit", "edit", "tell_user"]
+        assert rig.turn_of(steer) == [1]
+        assert "Keep it short." in model.requests[-1].tool_results[-1]
+
+        model.queue(Reply("The model is out of order.", status=400))
+        failed = await rig.run("Go on.")
+        assert failed.reason == "error"
+        assert "The model is out of order." in failed.cause
+
+        model.queue(Reply(["Thinking.", threading.Event()]))
+        await rig.send("Take your time.")
+        await rig.until(lambda: "Thinking." in rig.streamed)
+        await rig.cancel()
+        assert (await rig.end()).reason == "aborted"
+
+    model.queue("It is marzipan.")
+    async with opencode(permission_mode="no-tools") as rig:
+        await rig.complete("What is the password?")
+        assert "marzipan" in model.requests[-1].texts("user")[0]
+        assert model.requests[-1].tool_names == []
+        assert rig.streamed == "It is marzipan."
