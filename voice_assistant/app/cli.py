@@ -14,7 +14,15 @@ from voice_assistant.errors import VoiceAssistantError
 
 COMMANDS: list[str] = [
     # Each is a function in the module of the same name, under `commands/`.
+    "ask",
+    "sessions",
+    "log",
+    "transcribe",
+    "route",
+    "rewrite",
+    "say",
     "serve",
+    "talk",
 ]
 _DEFAULT = "serve"
 
@@ -39,6 +47,9 @@ def run(arguments: list[str]) -> int:
     except (VoiceAssistantError, HostError) as error:
         complain(str(error))
         return 2 if isinstance(error, UsageError) else 1
+    except OSError as error:
+        complain(str(error))
+        return 1
 
 
 def _application() -> typer.Typer:

@@ -1,6 +1,6 @@
 """The language models that the user named, one for each role. Nothing else selects one."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, cast
 
@@ -20,7 +20,7 @@ from voice_assistant.settings import VoiceSettings
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
 
-_ROLES = {"frontend_model": "Routing", "rewrite_model": "Rewriting", "task_model": "Task model"}
+ROLES = {"frontend_model": "Routing", "rewrite_model": "Rewriting", "task_model": "Task model"}
 _DEADLINES = {"frontend_model": "routing_timeout", "rewrite_model": "rewrite_timeout"}
 _AGENT_SECONDS = 30.0
 """An outside agent takes seconds just to start."""
@@ -38,10 +38,10 @@ class _ComingHost:
 class LanguageModels:
     """Register it as a plugin of the host. Building it blocks while client libraries load."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, roles: Iterable[str] = ROLES) -> None:
         self._settings = settings
         self._host = _ComingHost()
-        self._specs = _named_specs(settings)
+        self._specs = _named_specs(settings, roles)
         self._clients: dict[str, Model] = {}
         built = {role: self._build(role) for role in self._specs}
         frontend, rewrite = built.get("frontend_model"), built.get("rewrite_model")
@@ -64,7 +64,7 @@ class LanguageModels:
 
     def in_use(self) -> list[str]:
         names = {"frontend_model": "local", "rewrite_model": "none"} | self._specs
-        return [f"{_ROLES[role]}: {name}" for role, name in names.items()]
+        return [f"{ROLES[role]}: {name}" for role, name in names.items()]
 
     def leaving(self) -> list[str]:
         sent = {
@@ -124,8 +124,8 @@ class LanguageModels:
             yield
 
 
-def _named_specs(settings: Settings) -> dict[str, str]:
-    roles = [role for role in _ROLES if role != "task_model" or settings.agent == "model"]
+def _named_specs(settings: Settings, wanted: Iterable[str]) -> dict[str, str]:
+    roles = [role for role in wanted if role != "task_model" or settings.agent == "model"]
     named = {role: getattr(settings, role) or settings.model for role in roles}
     specs = {role: spec for role, spec in named.items() if spec not in (None, "none")}
     if settings.agent == "model" and "task_model" not in specs:

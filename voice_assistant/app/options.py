@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 import typer
 
 from voice_assistant.app.process import configure_logging, run_until_signal
-from voice_assistant.app.settings import SettingError, Settings, flag, load_settings
+from voice_assistant.app.settings import SECRETS, SettingError, Settings, flag, load_settings
 
-Group = Literal["Place", "Agent", "Models", "Speech", "Server"]
+Group = Literal["Place", "Agent", "Models", "Speech", "Server", "Terminal"]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, one value a line.")]
 
 _HELP: dict[Group, dict[str, tuple[str, str]]] = {
@@ -49,9 +49,11 @@ _HELP: dict[Group, dict[str, tuple[str, str]]] = {
         "cert": ("FILE", "Your own certificate, in PEM."),
         "key": ("FILE", "Its private key."),
     },
+    "Terminal": {
+        "push_to_talk": ("", "Listen only between two presses of the space bar."),
+        "headphones": ("", "Keep listening while the assistant speaks, so you can interrupt."),
+    },
 }
-_SECRETS = ("token", "api_key")
-"""These have no option, as other users of the machine can read a command line."""
 
 
 def command(
@@ -93,7 +95,7 @@ def _options(shown: tuple[Group, ...]) -> Iterator[inspect.Parameter]:
     """Values stay text here, so that `Settings` alone judges them, wherever they came from."""
     listed = {name: (group, *_HELP[group][name]) for group in shown for name in _HELP[group]}
     for name in dict.fromkeys([*listed, *Settings.model_fields]):
-        if name in _SECRETS:
+        if name in SECRETS:
             continue
         group, metavar, text = listed.get(name, (None, None, None))
         switch = Settings.model_fields[name].annotation is bool

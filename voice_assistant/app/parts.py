@@ -2,6 +2,7 @@
 
 from contextlib import AbstractAsyncContextManager
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -109,3 +110,14 @@ def drivers(
 def _not_named(context: DriverContext) -> AbstractAsyncContextManager[Driver]:
     name = context.options.preset.partition(":")[0]
     raise TurnFailedError(f"This task belongs to the {name} agent. Name it with --agent.")
+
+
+async def hear_file(path: Path, transcriber: "Transcriber", vocabulary: Vocabulary) -> str:
+    """The words in an audio file, with the user's corrections made."""
+    from voice_assistant.listening.audio import read_audio
+
+    def hear() -> str:
+        words = transcriber.transcribe(read_audio(path), terms=vocabulary.terms())
+        return vocabulary.correct(words)
+
+    return await anyio.to_thread.run_sync(hear, abandon_on_cancel=True)

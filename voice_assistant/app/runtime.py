@@ -1,8 +1,10 @@
 """Builds what the settings name, and runs the host with it."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import anyio
 
@@ -11,7 +13,7 @@ from host_shim.api import Clock
 from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
 from voice_assistant.app import parts
-from voice_assistant.app.language_models import LanguageModels
+from voice_assistant.app.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
@@ -43,30 +45,35 @@ class Runtime:
 
     def describe(self, *, hears: bool = True, speaks: bool = True) -> list[str]:
         """What is in use, what leaves the machine, and who pays."""
-        settings = self.settings
+        using = [f"Agent: {parts.agent_name(self.settings)}", *self.models.in_use()]
         speech = [f"Whisper {self.transcriber.model}"] * hears + [self.voice.description] * speaks
+        if speech:
+            using.append(f"Speech: {', '.join(speech)}")
+        return [". ".join(using) + ".", self.privacy(speaks=speaks)]
+
+    def privacy(self, *, speaks: bool = True, works: bool = True) -> str:
         leaving = self.models.leaving()
-        if parts.is_outside_agent(settings):
-            agent = parts.agent_name(settings)
+        if works and parts.is_outside_agent(self.settings):
+            agent = parts.agent_name(self.settings)
             leaving.append(
                 f"requests and files go wherever {agent} sends them, paid by its own login or key"
             )
         if speaks and self.voice.sends_text_to:
             leaving.append(f"spoken replies go to {self.voice.sends_text_to}")
-        using = [f"Agent: {parts.agent_name(settings)}", *self.models.in_use()]
-        if speech:
-            using.append(f"Speech: {', '.join(speech)}")
-        privacy = f"Leaves this machine: {'; '.join(leaving)}." if leaving else None
-        return [". ".join(using) + ".", privacy or "Nothing you say leaves this machine."]
+        if not leaving:
+            return "Nothing you say leaves this machine."
+        return f"Leaves this machine: {'; '.join(leaving)}."
 
 
 @asynccontextmanager
-async def open_runtime(settings: Settings, *, clock: Clock | None = None) -> AsyncIterator[Runtime]:
+async def open_runtime(
+    settings: Settings, *, clock: Clock | None = None, roles: Iterable[str] = ROLES
+) -> AsyncIterator[Runtime]:
     """Whatever is wrong with the settings is raised before anything is stored."""
     clock = clock or SystemClock()
     voice = parts.voice(settings, clock)
     await anyio.to_thread.run_sync(parts.check_agent, settings)
-    models = await anyio.to_thread.run_sync(LanguageModels, settings)
+    models = await anyio.to_thread.run_sync(LanguageModels, settings, roles)
     embedder = MiniLM(settings.offline)
     plugin = VoicePlugin(
         models.plugin_settings(),
@@ -85,3 +92,14 @@ async def open_runtime(settings: Settings, *, clock: Clock | None = None) -> Asy
         await host.store.sessions()  # Refuses a store that is damaged or too new.
         transcriber, vocabulary = parts.transcriber(settings), parts.vocabulary(settings)
         yield Runtime(settings, host, plugin, transcriber, voice, vocabulary, models, embedder)
+
+
+@asynccontextmanager
+async def open_scratch_runtime(settings: Settings, role: str) -> AsyncIterator[Runtime]:
+    """A runtime with only the model for `role`, which leaves nothing in the user's store."""
+    with TemporaryDirectory() as folder:
+        changes: dict[str, str | None] = {"store": str(Path(folder, "scratch.db"))}
+        if (getattr(settings, role) or settings.model) != "agent":
+            changes |= {"agent": "commands", "permission_mode": None}
+        async with open_runtime(settings.model_copy(update=changes), roles=[role]) as runtime:
+            yield runtime

@@ -30,6 +30,9 @@ from voice_assistant.errors import BadInputError
 from voice_assistant.settings import VoiceSettings
 
 PREFIX = "VOICE_ASSISTANT_"
+SECRETS = ("token", "api_key")
+"""These have no option, as other users of the machine can read a command line."""
+_UNREPEATED = {*SECRETS, "workspace", "host", "port"}
 _APP = "voice-assistant"
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -107,6 +110,7 @@ class Settings(BaseSettings, VoiceSettings):
     cert: _Folder | None = None
     key: _Folder | None = None
     headphones: bool = False
+    push_to_talk: bool = False
     verbose: bool = False
 
     @classmethod
@@ -171,6 +175,20 @@ class Settings(BaseSettings, VoiceSettings):
     def plugin_settings(self) -> VoiceSettings:
         given = self.model_fields_set & VoiceSettings.model_fields.keys()
         return VoiceSettings(**self.model_dump(include=given))
+
+    def as_options(self) -> list[str]:
+        """The options that give another run these settings, beyond the user's file."""
+        options, from_file = [], _read_config()
+        for name in Settings.model_fields:
+            value = getattr(self, name)
+            if name not in self.model_fields_set - _UNREPEATED or from_file.get(name) == value:
+                continue
+            if isinstance(value, bool):
+                options.append(flag(name if value else f"no_{name}"))
+            else:
+                has_password = name == "base_url" and "@" in value
+                options += [flag(name), "URL" if has_password else str(value)]
+        return options
 
 
 def flag(name: str) -> str:

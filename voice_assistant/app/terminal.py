@@ -1,8 +1,13 @@
 """Writing to a terminal. Text from users and agents is shown, and never obeyed."""
 
+import io
 import re
+import shlex
+import subprocess
 import sys
+import textwrap
 
+import anyio
 import typer
 
 # Control characters, and the marks that reorder or split a line as it is drawn.
@@ -42,3 +47,37 @@ def complain(text: str) -> None:
 
 def is_interactive() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
+def exhibit(text: str) -> None:
+    """What the user is asked to approve, whole, on standard error with the prompt."""
+    if text.strip():
+        typer.echo(textwrap.indent(plain(text.rstrip()), "    | ", lambda _: True), err=True)
+
+
+async def prompt(question: str) -> str:
+    """The user's answer, or "" at the end of input."""
+    if sys.platform != "win32":
+        import termios
+
+        # What was typed before the question is no answer to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    typer.secho(question, err=True, nl=False, bold=True)
+    return (await read_line() or "").strip()
+
+
+async def read_line() -> str | None:
+    """The next line of standard input, or None at its end."""
+    if sys.stdin is None:
+        return None
+    # Unbuffered: a thread left waiting on the buffer's lock would abort Python's exit.
+    raw = io.FileIO(sys.stdin.fileno(), closefd=False)
+    try:
+        line = await anyio.to_thread.run_sync(raw.readline, abandon_on_cancel=True)
+    finally:
+        raw.close()
+    return line.decode("utf-8-sig", "replace").rstrip("\r\n") if line else None
+
+
+def command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
