@@ -191,9 +191,6 @@ class Rig:
         if self._running is None:
             return
         self.store.full = self.store.full or crash
-        for task in self._background:
-            task.cancel()
-        await asyncio.gather(*self._background, return_exceptions=True)
         for speaker in list(self._attachments):
             await self.detach(speaker)
         for puppet in self.puppets:
@@ -201,6 +198,9 @@ class Rig:
                 puppet.end()
         self._stop.set()
         await self._running
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
         self._running, self._background = None, []
 
     async def restart(self, *, crash=False, **changes):

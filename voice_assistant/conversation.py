@@ -131,6 +131,8 @@ class Conversation:
         else:
             with deadline(self.clock, within):
                 await change.wait()
+        # One commit may both wake a waiter and cancel it. It must not act on the wake-up.
+        await anyio.lowlevel.checkpoint_if_cancelled()
 
     async def until(self, condition: Callable[[], object]) -> None:
         while not condition():

@@ -166,6 +166,7 @@ class Player:
     async def _send(self, speech: Speech, index: int, audio: Audio) -> bool:
         """Send the sentence, unless something has come to go before it during its synthesis."""
         await self._conversation.until(lambda: not self._conversation.unrouted)
+        await anyio.lowlevel.checkpoint_if_cancelled()
         if self._next() is not speech:
             return False
         text = speech.sentences[index]
