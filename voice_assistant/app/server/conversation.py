@@ -10,6 +10,7 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from host_shim.api import HostError, SessionBusyError, StoreError
+from voice_assistant.app.conversations import check_is_conversation
 from voice_assistant.app.runtime import Runtime
 from voice_assistant.consumer import Consumer
 from voice_assistant.conversation import new_id
@@ -71,7 +72,7 @@ class _Visit:
     async def run(self) -> _Parting:
         runtime, query = self._runtime, _read_query(self._socket)
         session_id = query.session or new_id("talk")
-        await self._check_is_conversation(session_id)
+        await check_is_conversation(runtime.host.store, session_id)
         output: Literal["audio", "text"] = "audio" if query.audio == "1" else "text"
         transport = WebSocketTransport(self._socket, self._clock, output)
         async with AsyncExitStack() as stack:
@@ -131,11 +132,6 @@ class _Visit:
             await self._clock.sleep(_PARTING_SECONDS)
             tasks.cancel_scope.cancel()
         transport.gone.set()
-
-    async def _check_is_conversation(self, session_id: str) -> None:
-        for info in await self._runtime.host.store.sessions():
-            if info.id == session_id and info.parent:
-                raise BadInputError(f"{session_id} is a task's session. Open {info.parent}.")
 
     def _device(self, query: _Query) -> str | None:
         """Pages on one machine share its speaker. A program says so itself if it does."""

@@ -1,0 +1,64 @@
+"""`talk`: the conversation in a terminal, on this machine's microphone and speaker."""
+
+from functools import partial
+from importlib.util import find_spec
+from typing import Annotated
+
+import anyio
+import typer
+
+from voice_assistant.app import terminal
+from voice_assistant.app.conversations import check_is_conversation
+from voice_assistant.app.inputs import session_argument
+from voice_assistant.app.options import command
+from voice_assistant.app.settings import Settings, UsageError
+from voice_assistant.conversation import new_id
+from voice_assistant.errors import VoiceAssistantError
+
+
+@command("Terminal", "Place", "Agent", "Models", "Speech", until_stopped=True)
+async def talk(
+    settings: Settings,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="Continue this session, or create it.")
+    ] = None,
+) -> None:
+    """Talk in this terminal, on the local microphone and speaker."""
+    session_id = new_id("talk") if session is None else session_argument(session)
+    if not (find_spec("sounddevice") and find_spec("prompt_toolkit")):
+        raise VoiceAssistantError("talk needs its extra: pip install 'voice-assistant[talk]'")
+
+    from voice_assistant.app.lifetime import stop_in_order
+    from voice_assistant.transports.local import check_devices
+
+    await anyio.to_thread.run_sync(check_devices)
+    if not terminal.is_interactive():
+        raise UsageError("talk needs a terminal. Scripts can use ask.")
+    await stop_in_order(partial(_run, settings, session_id))
+
+
+async def _run(settings: Settings, session_id: str, stop: anyio.Event) -> None:
+    from voice_assistant.app.console import Console
+    from voice_assistant.app.lifetime import warm_up
+    from voice_assistant.app.runtime import open_runtime
+    from voice_assistant.listening.listener import Listener
+
+    async with open_runtime(settings) as runtime:
+        await check_is_conversation(runtime.host.store, session_id)
+        clock = runtime.host.clock
+        console = Console(settings, await runtime.host.open_session(session_id), clock)
+        for line in (f"Session {session_id}. Ctrl-D leaves.", *runtime.describe()):
+            terminal.note(line)
+        with console.transport.devices():
+            async with (
+                runtime.plugin.attach(console.transport, session_id) as consumer,
+                Listener(
+                    runtime.transcriber, consumer, clock=clock, vocabulary=runtime.vocabulary
+                ) as listener,
+                anyio.create_task_group() as tasks,
+            ):
+                tasks.start_soon(warm_up, runtime)
+                tasks.start_soon(console.transport.run, consumer, listener)
+                tasks.start_soon(console.run, consumer, stop.set)
+                await stop.wait()
+                tasks.cancel_scope.cancel()

@@ -1,0 +1,186 @@
+"""This machine's microphone and speaker, through PortAudio."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+import anyio
+
+from host_shim.api import Clock, StoreError
+from voice_assistant import listening, speaking
+from voice_assistant.consumer import Consumer
+from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.listening.listener import Key, Listener
+from voice_assistant.transports import Frame, Output, Playback, Sentence
+
+_BLOCK_SECONDS = 0.032
+_ECHO_SECONDS = 0.3
+"""How long a room rings after the speaker has stopped."""
+
+
+class Reel:
+    """The sentences that wait for the speaker. PortAudio's thread takes from it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._sentences: deque[Sentence] = deque()
+        self._at = 0
+        self._paused = False
+
+    @property
+    def playing(self) -> Sentence | None:
+        with self._lock:
+            return self._sentences[0] if self._sentences and not self._paused else None
+
+    def add(self, sentence: Sentence) -> None:
+        with self._lock:
+            self._sentences.append(sentence)
+
+    def obey(self, playback: Playback) -> None:
+        with self._lock:
+            self._paused = playback.command == "pause"
+            if playback.command == "flush":
+                self._sentences.clear()
+                self._at = 0
+
+    def take(self, size: int) -> tuple[bytes, list[Sentence]]:
+        """At most `size` bytes, and the sentences that end in them."""
+        pcm, ended = b"", []
+        with self._lock:
+            while (sentence := self.playing) and len(pcm) < size:
+                whole = sentence.pcm or b""
+                piece = whole[self._at : self._at + size - len(pcm)]
+                pcm, self._at = pcm + piece, self._at + len(piece)
+                if self._at == len(whole):
+                    ended.append(self._sentences.popleft())
+                    self._at = 0
+        return pcm, ended
+
+
+class LocalTransport:
+    """Implements `Transport`. `show` is given every frame, for the screen.
+
+    PortAudio cancels no echo, so without `headphones` the microphone is deaf while the speaker
+    plays, unless the key is down.
+    """
+
+    output: Output = "audio"
+
+    def __init__(
+        self, clock: Clock, show: Callable[[Frame], None], *, hands_free: bool, headphones: bool
+    ) -> None:
+        self.key_down = False
+        self._clock = clock
+        self._show = show
+        self._hands_free = hands_free
+        self._headphones = headphones
+        self._loop = asyncio.get_running_loop()
+        self._reel = Reel()
+        self._heard: asyncio.Queue[bytes | Key] = asyncio.Queue()
+        self._leaving: asyncio.Queue[tuple[float, Sentence]] = asyncio.Queue()
+        self._lost = asyncio.Event()
+        self._speaker_delay = self._microphone_delay = self._audible_until = 0.0
+
+    @property
+    def speaking(self) -> Sentence | None:
+        return self._reel.playing
+
+    async def send(self, frame: Frame) -> None:
+        if isinstance(frame, Playback):
+            self._reel.obey(frame)
+        elif isinstance(frame, Sentence) and frame.pcm is not None:
+            self._reel.add(frame)
+        self._show(frame)
+
+    def press(self, key: Key) -> None:
+        self.key_down = key == "down"
+        self._heard.put_nowait(key)
+
+    @contextmanager
+    def devices(self) -> Iterator[None]:
+        """Open the default microphone and speaker, or say which cannot be had."""
+        with ExitStack() as stack:
+            speaker = self._open(stack, "speaker", speaking.SAMPLE_RATE, self._fill)
+            self._speaker_delay = speaker.latency + _BLOCK_SECONDS
+            microphone = self._open(stack, "microphone", listening.SAMPLE_RATE, self._capture)
+            self._microphone_delay = microphone.latency + _BLOCK_SECONDS
+            yield
+
+    async def run(self, consumer: Consumer, listener: Listener) -> None:
+        """Carry sound both ways until cancelled. Raises if a device goes away."""
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._listen, listener)
+            tasks.start_soon(self._acknowledge, consumer)
+            await self._lost.wait()
+            tasks.cancel_scope.cancel()
+        raise VoiceAssistantError("The microphone or the speaker has gone away.")
+
+    def _open(self, stack: ExitStack, device: str, rate: int, callback: Callable[..., None]) -> Any:
+        sounddevice = _sounddevice()
+        kind = sounddevice.RawOutputStream if device == "speaker" else sounddevice.RawInputStream
+        try:
+            stream = kind(
+                rate,
+                round(rate * _BLOCK_SECONDS),
+                channels=1,
+                dtype="int16",
+                callback=callback,
+                finished_callback=lambda: self._loop.call_soon_threadsafe(self._lost.set),
+            )
+            stack.enter_context(closing(stream)).start()
+        except sounddevice.PortAudioError as error:
+            raise VoiceAssistantError(f"Cannot use the {device}: {error}.") from None
+        return stream
+
+    def _fill(self, block: Any, *_: object) -> None:
+        """On PortAudio's thread."""
+        pcm, ended = self._reel.take(len(block))
+        block[:] = pcm.ljust(len(block), b"\0")
+        if pcm:
+            self._audible_until = self._clock.now() + self._speaker_delay
+        for sentence in ended:
+            entry = self._audible_until, sentence
+            self._loop.call_soon_threadsafe(self._leaving.put_nowait, entry)
+
+    def _capture(self, block: Any, *_: object) -> None:
+        """On PortAudio's thread."""
+        ringing = self._clock.now() - self._microphone_delay < self._audible_until + _ECHO_SECONDS
+        if self.key_down or self._hands_free:
+            deaf = ringing and not (self._headphones or self.key_down)
+            pcm = bytes(len(block)) if deaf else bytes(block)
+            self._loop.call_soon_threadsafe(self._heard.put_nowait, pcm)
+
+    async def _listen(self, listener: Listener) -> None:
+        while True:
+            heard = await self._heard.get()
+            await (listener.feed(heard) if isinstance(heard, bytes) else listener.talk(heard))
+
+    async def _acknowledge(self, consumer: Consumer) -> None:
+        while True:
+            left_at, sentence = await self._leaving.get()
+            await self._clock.sleep(left_at - self._clock.now())
+            try:
+                await consumer.played(sentence.utterance, sentence.sentence)
+            except StoreError as error:
+                consumer.notify("store", str(error))
+
+
+def check_devices() -> None:
+    """Raises if PortAudio, the microphone or the speaker is missing. Blocks."""
+    defaults = zip(("microphone", "speaker"), _sounddevice().default.device, strict=True)
+    if missing := [device for device, index in defaults if index < 0]:
+        raise VoiceAssistantError(
+            f"This machine has no {' and no '.join(missing)}. `serve` uses a browser's instead."
+        )
+
+
+def _sounddevice() -> Any:
+    try:
+        import sounddevice
+    except OSError:
+        missing = "PortAudio is not installed. On Debian and Ubuntu: apt install libportaudio2"
+        raise VoiceAssistantError(missing) from None
+    return sounddevice
