@@ -1,0 +1,176 @@
+/** Joins the connection, the fold and the audio. It says "change" when the screen is out of date. */
+
+import { Microphone } from "./audio/microphone.js";
+import { Player } from "./audio/player.js";
+import { Connection } from "./connection.js";
+import { Outbox } from "./outbox.js";
+import { State } from "./state.js";
+import { inBrowser } from "./storage.js";
+import { Talk } from "./talk.js";
+
+/** @import {Device} from "./audio/device.js" */
+/** @import {Failure, LogEvent, Place, Ready, Review, ServerFrame} from "./protocol.js" */
+/** @import {Notices} from "./views/notices.js" */
+/** @typedef {{device: Device, capture: AudioWorkletNode, playback: AudioWorkletNode}} Audio */
+
+export class Client extends EventTarget {
+  state = new State();
+  /** What the user is saying at this moment. */
+  transcript = "";
+  /** Whether something that the user said is being routed. */
+  routing = false;
+  /** Whether the last sentence came without audio, because no voice works. */
+  voiceless = false;
+  /** @type {Review} */
+  review = "off";
+  /** @type {Ready | undefined} */
+  server;
+  /** @type {(event: LogEvent) => void} Gets the events that happen now, not the replayed ones. */
+  onNews = () => {};
+  /** @type {(text: string) => void} Gets words that were not sent. */
+  onReturned = () => {};
+  #notices;
+
+  /**
+   * @param {string | undefined} session
+   * @param {Audio | undefined} audio
+   * @param {Notices} notices
+   */
+  constructor(session, audio, notices) {
+    super();
+    this.#notices = notices;
+    this.connection = new Connection(
+      {
+        frame: (frame) => this.#receive(frame),
+        audio: (pcm) => this.player?.feed(pcm),
+        caughtUp: () => this.#caughtUp(),
+        lost: (signedOut) => this.#lost(signedOut),
+      },
+      { session, audible: Boolean(audio) },
+    );
+    const send = (this.send = this.connection.send);
+    this.outbox = new Outbox(this.connection);
+    if (audio) {
+      const { device } = audio;
+      const microphone = new Microphone(device, audio.capture);
+      this.device = device;
+      this.player = new Player(device, audio.playback, send);
+      this.talk = new Talk({ device, microphone, player: this.player, send, notices });
+      for (const part of [this.player, this.talk]) part.addEventListener("change", this.changed);
+    }
+  }
+
+  changed = () => void this.dispatchEvent(new Event("change"));
+
+  /** @param {string} text */
+  type(text) {
+    this.connection.takeOver();
+    this.outbox.add(text);
+    this.changed();
+  }
+
+  hush() {
+    if (this.send({ type: "hush" })) this.player?.pause(Boolean(this.player.place));
+  }
+
+  goOn() {
+    if (this.player) this.player.goOn();
+    else this.send({ type: "go_on" });
+    this.changed();
+  }
+
+  /** @param {Review} review */
+  setReview(review) {
+    this.review = review;
+    inBrowser.set("review", review);
+    this.send({ type: "options", review });
+    this.changed();
+  }
+
+  /** @param {ServerFrame} frame */
+  #receive(frame) {
+    if (frame.type === "ready") this.#ready(frame);
+    else if (frame.type === "event") this.#apply(frame.event);
+    else if (frame.type === "error") this.#failed(frame);
+    else if (frame.type === "transcript") this.transcript = frame.text;
+    else if (frame.type === "sentence") this.#sentence(frame);
+    else if (frame.type === "sentence_end") this.player?.end();
+    else if (frame.type === "pause") this.player?.pause(true);
+    else if (frame.type === "resume") this.player?.pause(false);
+    else if (frame.type === "flush") this.player?.flush();
+    this.changed();
+  }
+
+  /** @param {Place & {audio?: boolean}} frame */
+  #sentence(frame) {
+    this.voiceless = frame.audio === false;
+    if (!this.voiceless) this.player?.begin(frame);
+  }
+
+  /** @param {Ready} ready */
+  #ready(ready) {
+    if (!this.server) this.outbox.restore();
+    this.server = ready;
+    this.#notices.clear("connection");
+    this.talk?.skipRemainder();
+    this.review = inBrowser.get("review", ready.review);
+    if (this.review !== ready.review) this.send({ type: "options", review: this.review });
+  }
+
+  /** @param {LogEvent} event */
+  #apply(event) {
+    this.state.apply(event);
+    if (event.type === "voice/routed") {
+      this.outbox.settle(event.data.utteranceId);
+      this.routing = false;
+    }
+    if (this.connection.phase !== "live") return;
+    if (event.type === "voice/utterance-start" && event.data.via) {
+      this.routing = true;
+      if (event.data.via !== "typed") this.transcript = "";
+    }
+    if (event.type === "voice/draft") {
+      this.transcript = "";
+      this.#returnDraft();
+    }
+    this.onNews(event);
+  }
+
+  #caughtUp() {
+    this.outbox.resend();
+    this.#returnDraft();
+    this.changed();
+  }
+
+  #returnDraft() {
+    const { draft } = this.state;
+    const key = `draft:${this.connection.session}`;
+    if (!draft || this.connection.watching || draft.seq <= inBrowser.get(key, -1)) return;
+    inBrowser.set(key, draft.seq);
+    this.state.draft = undefined;
+    this.onReturned(draft.text);
+  }
+
+  /** @param {Failure} failure */
+  #failed({ code, message, id }) {
+    if (code === "playback" && this.player) {
+      this.player.abandoned = true;
+      return;
+    }
+    this.routing = false;
+    const refused = id && this.outbox.settle(id);
+    if (refused) this.onReturned(refused);
+    this.#notices.show(this.connection.phase === "live" ? code : "connection", message);
+  }
+
+  /** @param {Error} [signedOut] */
+  #lost(signedOut) {
+    this.transcript = "";
+    this.routing = false;
+    if (this.player) this.player.abandoned = false;
+    this.player?.flush();
+    if (this.connection.watching) this.talk?.stop();
+    if (signedOut) this.#notices.show("connection", signedOut.message);
+    this.changed();
+  }
+}

@@ -1,0 +1,142 @@
+/** The WebSocket: it reconnects by itself and takes the log up where it left off. */
+
+import { SignedOutError, latestSession } from "./api.js";
+
+/** @import {Send, ServerFrame} from "./protocol.js" */
+
+/**
+ * @typedef {object} Peer
+ * @property {(frame: ServerFrame) => void} frame
+ * @property {(pcm: ArrayBuffer) => void} audio
+ * @property {() => void} caughtUp Every event from before the connection has arrived.
+ * @property {(signedOut?: Error) => void} lost
+ */
+
+const RETRY_MS = [250, 500, 1000, 2000, 3000];
+const READY_MS = 30_000;
+/** Half a minute of audio. A link that is so far behind is dead, whatever it says. */
+const MOST_UNSENT_BYTES = 1 << 20;
+
+export class Connection {
+  /** @type {"connecting" | "replaying" | "live" | "reconnecting"} */
+  phase = "connecting";
+  /** Whether another client has the conversation, so that this one only follows it. */
+  watching = false;
+  /** @type {WebSocket | undefined} */
+  #socket;
+  #peer;
+  #audible;
+  #seen = -1;
+  #last = -1;
+  #failures = 0;
+  #timer = 0;
+  #attempt = 0;
+
+  /**
+   * @param {Peer} peer
+   * @param {{session?: string, audible: boolean}} options By default, the latest conversation.
+   */
+  constructor(peer, { session, audible }) {
+    this.#peer = peer;
+    this.#audible = audible;
+    this.session = session;
+  }
+
+  get attached() {
+    return this.phase === "live" && !this.watching;
+  }
+
+  /** @type {Send} */
+  send = (frame) => {
+    const socket = this.#socket;
+    if (socket?.readyState !== WebSocket.OPEN || this.watching) return false;
+    if (socket.bufferedAmount > MOST_UNSENT_BYTES && frame instanceof ArrayBuffer) {
+      this.restart();
+      return false;
+    }
+    socket.send(frame instanceof ArrayBuffer ? frame : JSON.stringify(frame));
+    return true;
+  };
+
+  async open() {
+    const attempt = ++this.#attempt;
+    clearTimeout(this.#timer);
+    try {
+      // A refused WebSocket tells a page nothing, but a refused request says why.
+      if (!this.session || this.#failures) {
+        const latest = await latestSession();
+        this.session ??= latest;
+      }
+      if (attempt === this.#attempt) this.#connect();
+    } catch (error) {
+      if (attempt === this.#attempt) this.restart(error instanceof SignedOutError ? error : undefined);
+    }
+  }
+
+  /** @param {Error} [signedOut] */
+  restart(signedOut) {
+    if (this.#socket) {
+      this.#socket.onclose = this.#socket.onmessage = null;
+      this.#socket.close();
+      this.#socket = undefined;
+    }
+    this.phase = "reconnecting";
+    this.#attempt++;
+    this.#after(RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)], () => this.open());
+    this.#peer.lost(signedOut);
+  }
+
+  takeOver() {
+    if (!this.watching) return;
+    this.watching = false;
+    this.#failures = 0;
+    this.restart();
+  }
+
+  #connect() {
+    const url = new URL("/ws", location.href.replace(/^http/, "ws"));
+    if (this.session) url.searchParams.set("session", this.session);
+    if (this.#seen >= 0) url.searchParams.set("after", String(this.#seen));
+    if (this.watching) url.searchParams.set("watch", "1");
+    if (!this.#audible) url.searchParams.set("audio", "0");
+    const socket = (this.#socket = new WebSocket(url));
+    socket.binaryType = "arraybuffer";
+    socket.onclose = () => this.restart();
+    socket.onmessage = ({ data }) =>
+      typeof data === "string" ? this.#receive(JSON.parse(data)) : this.#peer.audio(data);
+    this.#after(READY_MS, () => this.restart());
+  }
+
+  /** @param {ServerFrame} frame */
+  #receive(frame) {
+    if (frame.type === "ready") {
+      // The log is shorter than what is on screen, so it is another log.
+      if (frame.last < this.#seen) return location.reload();
+      clearTimeout(this.#timer);
+      this.session = frame.session;
+      this.#last = frame.last;
+      this.phase = "replaying";
+    } else if (frame.type === "event") {
+      if (frame.event.seq <= this.#seen) return;
+      this.#seen = frame.event.seq;
+    } else if (frame.type === "error" && frame.code === "replaced") {
+      this.watching = true;
+      return this.restart();
+    }
+    this.#peer.frame(frame);
+    if (this.phase === "replaying" && this.#seen >= this.#last) {
+      this.phase = "live";
+      this.#failures = 0;
+      this.#peer.caughtUp();
+    }
+  }
+
+  /**
+   * @param {number} delay
+   * @param {() => void} action
+   */
+  #after(delay, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, delay);
+  }
+}

@@ -1,0 +1,64 @@
+/** Starts the page, and redraws it at most once a frame. */
+
+import { causeOf } from "./api.js";
+import { Device } from "./audio/device.js";
+import { Client } from "./client.js";
+import { keepAwake } from "./presence.js";
+import { approvalView } from "./views/approval.js";
+import { composerView } from "./views/composer.js";
+import { headerView } from "./views/header.js";
+import { logView } from "./views/log.js";
+import { microphoneView } from "./views/microphone.js";
+import { tellNews } from "./views/news.js";
+import { Notices, conditionsView } from "./views/notices.js";
+import { reviewView } from "./views/review.js";
+import { statusView } from "./views/status.js";
+import { tasksView } from "./views/tasks.js";
+import { welcomeView } from "./views/welcome.js";
+
+/** @param {Notices} notices */
+async function openAudio(notices) {
+  try {
+    if (!Device.supported) throw new Error("Browsers allow it over HTTPS or on localhost only.");
+    const device = new Device();
+    const [capture, playback] = await Promise.all([
+      device.worklet("capture", { channelCount: 1, channelCountMode: "explicit" }),
+      device.worklet("playback", { numberOfInputs: 0 }),
+    ]);
+    return { device, capture, playback };
+  } catch (error) {
+    notices.show("audio", `Voice is not available. ${causeOf(error)} You can still type.`);
+    return undefined;
+  }
+}
+
+const notices = new Notices();
+const session = new URLSearchParams(location.search).get("session") || undefined;
+const client = new Client(session, await openAudio(notices), notices);
+const views = [
+  headerView(client),
+  conditionsView(client, notices),
+  welcomeView(client),
+  tasksView(client),
+  approvalView(client),
+  reviewView(client),
+  composerView(client, notices),
+  microphoneView(client),
+  statusView(client),
+  logView(client),
+];
+
+let drawing = 0;
+function draw() {
+  drawing = 0;
+  if (client.connection.phase === "replaying") return;
+  for (const view of views) view();
+  client.state.changed.clear();
+  keepAwake(Boolean(client.talk?.listening));
+}
+
+client.onNews = (event) => tellNews(client, event);
+client.addEventListener("change", () => (drawing ||= requestAnimationFrame(draw)));
+document.addEventListener("visibilitychange", client.changed);
+client.changed();
+client.connection.open();

@@ -1,0 +1,176 @@
+/** Decides which of the microphone's audio goes to the server: hands-free, or while a key is held. */
+
+import { causeOf, get } from "./api.js";
+import { toPcm } from "./audio/pcm.js";
+import { CAPTURE_RATE } from "./protocol.js";
+
+/** @import {Device} from "./audio/device.js" */
+/** @import {Microphone} from "./audio/microphone.js" */
+/** @import {Player} from "./audio/player.js" */
+/** @import {Send} from "./protocol.js" */
+/** @import {Notices} from "./views/notices.js" */
+
+/** The last syllable is still on its way when the key comes up. */
+const RELEASE_MS = 200;
+/** Between holds the microphone stays open this long, so that no first word is clipped. */
+const LINGER_MS = 60_000;
+const ECHO_TAIL_MS = 400;
+const QUIET_LEVEL = 0.015;
+const PAUSE_MS = 600;
+const LONGEST_REMAINDER_MS = 8000;
+const NO_ECHO_CANCELLATION =
+  "This browser gives no echo cancellation, so the microphone is off while the assistant speaks. " +
+  "To interrupt, press Stop or use hold to talk.";
+
+export class Talk extends EventTarget {
+  handsFree = false;
+  /** @type {"up" | "opening" | "down" | "releasing" | "sample"} */
+  key = "up";
+  level = 0;
+  #parts;
+  /** @type {Promise<void> | undefined} */
+  #opening;
+  #timer = 0;
+  #deafUntil = 0;
+  #remainderUntil = 0;
+  #lastSound = 0;
+
+  /**
+   * @param {{device: Device, microphone: Microphone, player: Player, send: Send,
+   *   notices: Notices}} parts
+   */
+  constructor(parts) {
+    super();
+    this.#parts = parts;
+    parts.microphone.onFrame = (pcm, level) => this.#hear(pcm, level);
+    parts.microphone.onLost = () => {
+      this.stop();
+      parts.notices.show("microphone", "The microphone was disconnected. You can still type.");
+    };
+  }
+
+  get opening() {
+    return Boolean(this.#opening);
+  }
+
+  get listening() {
+    return this.#parts.microphone.isOpen && (this.handsFree || this.key === "down");
+  }
+
+  async start() {
+    this.handsFree = true;
+    await this.#open();
+  }
+
+  stop() {
+    this.handsFree = false;
+    if (this.key !== "up") this.discard();
+    this.#parts.microphone.close();
+    this.#changed();
+  }
+
+  async press() {
+    if (this.key === "releasing") return this.#setKey("down");
+    if (this.key !== "up") return;
+    this.#setKey("opening");
+    await this.#open();
+    if (/** @type {string} */ (this.key) !== "opening") return;
+    const { microphone, send } = this.#parts;
+    this.#setKey(microphone.isOpen && send({ type: "talk", state: "down" }) ? "down" : "up");
+  }
+
+  release() {
+    if (this.key === "opening") this.#setKey("up");
+    if (this.key !== "down") return;
+    this.#setKey("releasing");
+    this.#timer = setTimeout(() => this.#finish(), RELEASE_MS);
+  }
+
+  /** Throw away what the user is saying, in either mode. */
+  discard() {
+    this.#parts.send({ type: "talk", state: "cancel" });
+    this.#setKey("up");
+  }
+
+  /** The end of a sentence that began before the connection did is only half a request. */
+  skipRemainder() {
+    if (this.key !== "up") this.#setKey("up");
+    this.#remainderUntil = performance.now() + LONGEST_REMAINDER_MS;
+  }
+
+  /** Play the server's spoken sample aloud, and send it as if the user had said it. */
+  async saySample() {
+    const { device, send, notices } = this.#parts;
+    try {
+      const file = await (await get("/api/sample.wav")).arrayBuffer();
+      const buffer = await new OfflineAudioContext(1, 1, CAPTURE_RATE).decodeAudioData(file);
+      if (this.key !== "up" || !send({ type: "talk", state: "down" })) return;
+      this.#setKey("sample");
+      send(toPcm(buffer.getChannelData(0)));
+      const source = new AudioBufferSourceNode(device.context, { buffer });
+      source.connect(device.context.destination);
+      source.start();
+      this.#timer = setTimeout(() => this.#finish(), buffer.duration * 1000 + RELEASE_MS);
+    } catch (error) {
+      notices.show("sample", `The sample could not be played. ${causeOf(error)}`);
+    }
+  }
+
+  #finish() {
+    this.#parts.send({ type: "talk", state: "up" });
+    this.#setKey("up");
+  }
+
+  async #open() {
+    const { microphone, notices } = this.#parts;
+    if (!microphone.isOpen) {
+      this.#opening ??= microphone
+        .open()
+        .then(() => {
+          notices.clear("microphone");
+          if (!microphone.cancelsEcho) notices.showOnce("echo", NO_ECHO_CANCELLATION);
+          if (!this.handsFree && this.key === "up") microphone.close();
+        })
+        .catch((error) => {
+          this.handsFree = false;
+          notices.show("microphone", causeOf(error));
+        })
+        .finally(() => (this.#opening = undefined));
+      this.#changed();
+      await this.#opening;
+    }
+    this.#changed();
+  }
+
+  /**
+   * @param {ArrayBuffer} pcm
+   * @param {number} level
+   */
+  #hear(pcm, level) {
+    const { microphone, player, send } = this.#parts;
+    const now = performance.now();
+    if (level > QUIET_LEVEL) this.#lastSound = now;
+    if (now - this.#lastSound > PAUSE_MS) this.#remainderUntil = 0;
+    if (player.sounding && !microphone.cancelsEcho) this.#deafUntil = now + ECHO_TAIL_MS;
+
+    const held = this.key === "down" || this.key === "releasing";
+    const streaming = held || (this.handsFree && this.key !== "sample");
+    const deaf = !held && now < Math.max(this.#deafUntil, this.#remainderUntil);
+    // Silence, not a gap, since the server times a turn by its audio.
+    if (streaming) send(deaf ? new ArrayBuffer(pcm.byteLength) : pcm);
+    this.level = streaming && !deaf ? level : 0;
+    this.dispatchEvent(new Event("level"));
+  }
+
+  /** @param {Talk["key"]} key */
+  #setKey(key) {
+    this.key = key;
+    clearTimeout(this.#timer);
+    if (key === "up") this.#timer = setTimeout(() => this.handsFree || this.stop(), LINGER_MS);
+    this.#changed();
+  }
+
+  #changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+}

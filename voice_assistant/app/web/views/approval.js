@@ -1,0 +1,48 @@
+/** The permission request that is being asked, and the permissions that stand. */
+
+import { byId, setText } from "./dom.js";
+import { exactText, spelledOut } from "./text.js";
+
+/** So that the second half of a double click cannot answer the next question. */
+const ARMING_MS = 500;
+
+/** @param {import("../client.js").Client} client */
+export function approvalView(client) {
+  const { state } = client;
+  const answers = byId("approval-answers", HTMLFieldSetElement);
+  let shown = "";
+  let armed = false;
+  let timer = 0;
+
+  for (const answer of /** @type {const} */ (["once", "always", "deny"])) {
+    byId(`approve-${answer}`).onclick = () => client.send({ type: "approval", id: shown, answer });
+  }
+  byId("revoke").onclick = () => client.type("always ask me");
+
+  /** @param {import("../protocol.js").Payloads["voice/approval-requested"]} approval */
+  function show({ approvalId, call }) {
+    shown = approvalId;
+    const name = spelledOut(call.name);
+    setText(byId("approval-title"), `May I ${spelledOut(call.summary ?? "") || `use ${name}`}?`);
+    setText(byId("approval-scope"), `Always covers every “${name}” in this conversation.`);
+    byId("approval-detail").replaceChildren(exactText(call.detail ?? ""));
+    armed = false;
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      armed = true;
+      client.changed();
+    }, ARMING_MS);
+  }
+
+  return () => {
+    const [approval] = state.approvals.values();
+    const asking = Boolean(approval) && !state.standing.has(approval.call.name);
+    if (asking && approval.approvalId !== shown) show(approval);
+    byId("approval").hidden = !asking;
+    answers.disabled = !armed || !client.connection.attached;
+    const more = state.approvals.size - 1;
+    setText(byId("approval-more"), more > 0 ? `${more} more waiting` : "");
+    byId("standing").hidden = !state.standing.size;
+    setText(byId("standing-names"), spelledOut([...state.standing].join(", ")));
+  };
+}

@@ -1,0 +1,64 @@
+/** Builds elements. A string always becomes a text node, so nobody's words can be markup. */
+
+/**
+ * @template {keyof HTMLElementTagNameMap} T
+ * @param {T} tag
+ * @param {string} className
+ * @param {(Node | string | false | undefined)[]} children
+ */
+export function el(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  for (const child of children) if (child) element.append(child);
+  return element;
+}
+
+/**
+ * @param {string} label
+ * @param {string} className
+ * @param {() => void} action
+ */
+export function button(label, className, action) {
+  return Object.assign(el("button", className, label), { type: "button", onclick: action });
+}
+
+/**
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} id
+ * @param {new () => T} [_type]
+ */
+export function byId(id, _type) {
+  return /** @type {T} */ (document.getElementById(id));
+}
+
+/**
+ * Leaves equal text alone, so that a selection in it survives.
+ * @param {Element} element
+ * @param {string} text
+ */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+/**
+ * A fold whose content is built when it is first opened.
+ * @param {string} label
+ * @param {() => Node} content
+ */
+export function disclosure(label, content) {
+  const details = el("details", "", el("summary", "", label));
+  details.addEventListener("toggle", () => details.append(content()), { once: true });
+  return details;
+}
+
+/**
+ * Enter submits the field's form, except with Shift or while composing a character.
+ * @param {HTMLTextAreaElement} field
+ */
+export function submitOnEnter(field) {
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    field.form?.requestSubmit();
+  });
+}

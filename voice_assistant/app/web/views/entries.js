@@ -1,0 +1,131 @@
+/** One view for each kind of entry in the conversation. It is updated in place, to keep focus. */
+
+import { button, disclosure, el, setText } from "./dom.js";
+import { taskCard } from "./tasks.js";
+import { exactText, richText, spelledOut } from "./text.js";
+
+/** @import {Client} from "../client.js" */
+/** @import {Decision, Entry, Speech, Words} from "../state.js" */
+/** @typedef {{element: HTMLElement, update: () => void}} EntryView */
+
+const FATES = {
+  held: "About to send",
+  "in-review": "Waiting for your review",
+  retracted: "Taken together with what you said next",
+  dropped: "Not sent",
+  drafted: "Not sent",
+  sent: "",
+};
+const CUTS = {
+  "barge-in": "Interrupted",
+  hushed: "Stopped",
+  superseded: "Skipped for something newer",
+  overflow: "Not spoken: too much was waiting",
+  disconnected: "Not spoken",
+};
+const OUTCOMES = {
+  allowed: "Allowed",
+  always: "Always allowed",
+  denied: "Denied",
+  unattended: "Denied, with nobody to ask",
+  expired: "Denied, with no answer in time",
+  restarted: "Denied by a restart",
+  cancelled: "No longer asked",
+};
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * @param {Client} client
+ * @param {Entry} entry
+ * @returns {EntryView}
+ */
+export function entryView(client, entry) {
+  if (entry.is === "words") return wordsView(client, entry);
+  if (entry.is === "speech") return speechView(client, entry);
+  if (entry.is === "task") return taskCard(client, entry);
+  if (entry.is === "decision") return { element: decisionView(entry), update() {} };
+  return { element: unsentView(entry.text, "Cut off, and not sent"), update() {} };
+}
+
+/**
+ * @param {string} text
+ * @param {string} note
+ */
+export function unsentView(text, note) {
+  return el("article", "words unsent", bubble(text), el("p", "note", note));
+}
+
+/** @param {string} text */
+function bubble(text) {
+  return Object.assign(el("p", "bubble", text), { dir: "auto" });
+}
+
+/** @type {(client: Client, words: Words) => EntryView} */
+function wordsView(client, words) {
+  const note = el("span", "");
+  const retract = button("Don't send", "link", () => {
+    const id = client.state.held?.utteranceId;
+    if (id && client.state.words.get(id) === words) client.send({ type: "review", id, send: false });
+  });
+  const element = el("article", "words", bubble(words.text), el("p", "note", note, retract));
+  element.ariaLabel = "You";
+  element.title = when(words.time);
+  function update() {
+    element.classList.toggle("unsent", (words.fate ?? "sent") !== "sent");
+    setText(note, words.sentAs ? `Sent as: ${words.sentAs}` : FATES[words.fate ?? "sent"]);
+    retract.hidden = words.fate !== "held";
+  }
+  return { element, update };
+}
+
+/** @type {(client: Client, speech: Speech) => EntryView} */
+function speechView(client, speech) {
+  const { type, detail } = speech.report ?? {};
+  const label = type && type !== "progress" && el("p", "label", type, timeView(speech.time));
+  const text = Object.assign(el("p", "sentences"), { dir: "auto" });
+  const note = el("span", "");
+  const goOn = button("Go on", "go-on", () => client.goOn());
+  const full = detail ? disclosure("Full report", () => richText(detail)) : undefined;
+  const element = el("article", "speech", label, text, el("p", "note", goOn, note), full);
+  element.ariaLabel = "Assistant";
+  element.dataset.kind = type ?? speech.kind;
+  // Speaking drops the marks around code. A report that lost no more needs no second copy.
+  const written = detail?.replaceAll("`", "").trim();
+
+  function update() {
+    const place = client.player?.place;
+    const playing = place && client.state.speeches.get(place.utterance) === speech;
+    speech.sentences.forEach((sentence, index) => {
+      if (index >= text.children.length) text.append(el("span", "", sentence), " ");
+      const reached = index < speech.heard ? "heard" : "unheard";
+      text.children[index].className = playing && place.sentence === index ? "playing" : reached;
+    });
+    text.classList.toggle("writing", !speech.whole);
+    goOn.hidden = !client.state.parked.has(speech);
+    const missed = speech.heard < speech.sentences.length;
+    const matters = !goOn.hidden || !["acknowledgement", "prompt"].includes(speech.kind);
+    setText(note, speech.cutBy && missed && matters ? CUTS[speech.cutBy] : "");
+    if (full) full.hidden = !full.open && written === speech.sentences.join(" ");
+  }
+  return { element, update };
+}
+
+/** @param {Decision} decision */
+function decisionView({ call, outcome }) {
+  const label = `${OUTCOMES[outcome]}: ${spelledOut(call.summary || call.name)}`;
+  const view = disclosure(label, () => exactText(call.detail || call.name));
+  view.className = "decision";
+  return view;
+}
+
+/** @param {number} time */
+function timeView(time) {
+  return Object.assign(el("time", "", when(time)), { dateTime: new Date(time).toISOString() });
+}
+
+/** @param {number} time */
+function when(time) {
+  const today = new Date(time).toDateString() === new Date().toDateString();
+  return (today ? CLOCK : CALENDAR).format(time);
+}

@@ -1,0 +1,136 @@
+/** The conversation. Only its newest part is in the document, so that a long one stays fast. */
+
+import { byId, setText } from "./dom.js";
+import { entryView, unsentView } from "./entries.js";
+
+/** @import {Client} from "../client.js" */
+/** @import {Entry} from "../state.js" */
+/** @import {EntryView} from "./entries.js" */
+
+const PAGE = 100;
+const NEAR_END_PIXELS = 40;
+
+/** @param {Client} client */
+export function logView(client) {
+  const { state } = client;
+  const scroll = new Scroll();
+  const shown = new Shown(client);
+  const earlier = byId("earlier");
+  const drawUnlogged = unloggedView(client);
+  /** @type {Entry | undefined} */
+  let wasPlaying;
+
+  earlier.onclick = () => {
+    scroll.keepingPlace(() => shown.extendBack());
+    client.changed();
+  };
+
+  return () => {
+    const playing = state.speeches.get(client.player?.place?.utterance ?? "");
+    for (const entry of [...state.changed, wasPlaying, playing]) if (entry) shown.update(entry);
+    wasPlaying = playing;
+    shown.extend(scroll.following);
+    earlier.hidden = shown.first === 0;
+    drawUnlogged();
+  };
+}
+
+/** The views of the entries from `first` on. */
+class Shown {
+  first = 0;
+  #end = 0;
+  /** @type {Map<Entry, EntryView>} */
+  #views = new Map();
+  #list = byId("entries");
+  #client;
+
+  /** @param {Client} client */
+  constructor(client) {
+    this.#client = client;
+  }
+
+  /** @param {Entry} entry */
+  update(entry) {
+    this.#views.get(entry)?.update();
+  }
+
+  /** @param {boolean} mayTrim False while the user reads further up. */
+  extend(mayTrim) {
+    const { entries } = this.#client.state;
+    if (this.#end === entries.length) return;
+    for (; mayTrim && this.first < entries.length - PAGE; this.first++) {
+      this.#views.get(entries[this.first])?.element.remove();
+      this.#views.delete(entries[this.first]);
+    }
+    this.#list.append(this.#build(Math.max(this.first, this.#end), entries.length));
+    this.#end = entries.length;
+  }
+
+  extendBack() {
+    const end = this.first;
+    this.first = Math.max(0, end - PAGE);
+    this.#list.prepend(this.#build(this.first, end));
+  }
+
+  /** @type {(from: number, to: number) => Node} */
+  #build(from, to) {
+    const fragment = new DocumentFragment();
+    for (const entry of this.#client.state.entries.slice(from, to)) {
+      const view = entryView(this.#client, entry);
+      view.update();
+      this.#views.set(entry, view);
+      fragment.append(view.element);
+    }
+    return fragment;
+  }
+}
+
+/** Keeps the end in view, unless the user has scrolled up to read. */
+class Scroll {
+  following = true;
+  #box = byId("conversation");
+  #latest = byId("latest");
+  #top = 0;
+
+  constructor() {
+    const box = this.#box;
+    box.addEventListener("scroll", () => {
+      const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PIXELS;
+      if (atEnd || box.scrollTop < this.#top) this.#follow(atEnd);
+      this.#top = box.scrollTop;
+    });
+    this.#latest.onclick = () => box.scrollTo(0, box.scrollHeight);
+    byId("composer").addEventListener("submit", () => this.#follow(true));
+    const sizes = new ResizeObserver(() => this.following && box.scrollTo(0, box.scrollHeight));
+    for (const element of [box, ...box.children]) sizes.observe(element);
+  }
+
+  /** @param {() => void} addAbove */
+  keepingPlace(addAbove) {
+    const fromEnd = this.#box.scrollHeight - this.#box.scrollTop;
+    addAbove();
+    this.#box.scrollTop = this.#box.scrollHeight - fromEnd;
+  }
+
+  /** @param {boolean} following */
+  #follow(following) {
+    this.following = this.#latest.hidden = following;
+  }
+}
+
+/**
+ * The user's words that are not in the log yet: typed and on their way, or still being said.
+ * @param {Client} client
+ */
+function unloggedView(client) {
+  const transcript = byId("transcript");
+  let drawn = "";
+  return () => {
+    const unsent = [...client.outbox.waiting].filter(([id]) => !client.state.words.has(id));
+    const note = client.connection.attached ? "Sending" : "Will be sent when connected";
+    const key = [note, ...unsent.map(([id]) => id)].join();
+    if (key !== drawn) byId("unsent").replaceChildren(...unsent.map(([, t]) => unsentView(t, note)));
+    drawn = key;
+    setText(transcript, client.transcript);
+  };
+}

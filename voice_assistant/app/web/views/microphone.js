@@ -1,0 +1,85 @@
+/** The microphone button with its level ring, the choice of mode, and their keys. */
+
+import { inBrowser } from "../storage.js";
+import { byId } from "./dom.js";
+
+/** @import {Client} from "../client.js" */
+/** @import {Talk} from "../talk.js" */
+
+const METER_RANGE_DB = 50;
+
+/** @param {Client} client */
+export function microphoneView(client) {
+  const { talk, connection } = client;
+  const control = byId("microphone", HTMLButtonElement);
+  const hold = byId("mode-hold", HTMLInputElement);
+  const modes = byId("modes", HTMLFieldSetElement);
+  control.disabled = modes.disabled = !talk;
+  if (!talk) return () => {};
+
+  hold.checked = inBrowser.get("hold", false);
+  modes.onchange = () => {
+    inBrowser.set("hold", hold.checked);
+    talk.stop();
+  };
+  control.onclick = ({ detail }) => {
+    connection.takeOver();
+    if (!hold.checked) return talk.handsFree ? talk.stop() : talk.start();
+    // Enter and screen readers click and cannot hold, so for them it is a switch.
+    if (detail === 0) return talk.key === "up" ? talk.press() : talk.release();
+  };
+  control.onpointerdown = (event) => {
+    if (!hold.checked || event.button !== 0) return;
+    control.setPointerCapture(event.pointerId);
+    talk.press();
+  };
+  control.onpointerup = () => talk.release();
+  control.onpointercancel = () => hold.checked && talk.discard();
+  control.oncontextmenu = (event) => event.preventDefault();
+  bindKeys(client, talk, (target) => hold.checked && (target === control || target === hold));
+
+  const meter = () => {
+    const loudness = 1 + (20 * Math.log10(talk.listening ? talk.level : 0)) / METER_RANGE_DB;
+    control.style.setProperty("--level", Math.max(0, loudness).toFixed(2));
+  };
+  talk.addEventListener("level", meter);
+
+  return () => {
+    control.ariaPressed = String(talk.listening);
+    control.ariaLabel = hold.checked ? "Microphone: hold to talk" : "Microphone";
+    const tap = talk.handsFree ? "Mute" : "Start listening";
+    control.title = hold.checked ? "Hold to talk, or hold Space" : tap;
+    meter();
+  };
+}
+
+/**
+ * @param {Client} client
+ * @param {Talk} talk
+ * @param {(target: Element) => boolean} yieldsSpace Whether a control has no other use for Space.
+ */
+function bindKeys(client, talk, yieldsSpace) {
+  let spaceHeld = false;
+  const letGo = () => {
+    spaceHeld = false;
+    talk.release();
+  };
+  window.addEventListener("keydown", (event) => {
+    const target = /** @type {Element} */ (event.target);
+    if (event.key === "Escape" && !event.isComposing) {
+      if (talk.key !== "up" || client.transcript) talk.discard();
+      else if (client.player?.place) client.hush();
+    } else if (event.key === " " && !event.ctrlKey && !event.metaKey && !event.altKey) {
+      if (target.closest("input, textarea, select, button, summary") && !yieldsSpace(target)) return;
+      event.preventDefault();
+      if (!event.repeat) talk.press();
+      spaceHeld = true;
+    }
+  });
+  window.addEventListener("keyup", (event) => {
+    if (event.key !== " " || !spaceHeld) return;
+    event.preventDefault();
+    letGo();
+  });
+  window.addEventListener("blur", letGo);
+}

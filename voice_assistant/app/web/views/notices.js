@@ -1,0 +1,73 @@
+/** What is wrong and what to do about it. Each cause has one line, however often it recurs. */
+
+import { button, byId, el, setText } from "./dom.js";
+
+export class Notices {
+  /** @type {Map<string, HTMLElement>} */
+  #shown = new Map();
+  /** @type {Set<string>} */
+  #told = new Set();
+
+  /**
+   * @param {string} cause
+   * @param {string} message
+   * @param {{label: string, run: () => void}} [remedy] Without one, the notice can be dismissed.
+   */
+  show(cause, message, remedy) {
+    const text = this.#shown.get(cause)?.firstElementChild;
+    if (text) return setText(text, message);
+    const control = remedy
+      ? button(remedy.label, "small primary", remedy.run)
+      : button("Dismiss", "small", () => this.clear(cause));
+    const notice = el("div", "notice", el("p", "", message), control);
+    this.#shown.set(cause, notice);
+    byId("notices").append(notice);
+  }
+
+  /** @type {(cause: string, message: string) => void} */
+  showOnce(cause, message) {
+    if (!this.#told.has(cause)) this.show(cause, message);
+    this.#told.add(cause);
+  }
+
+  /** @param {string} cause */
+  clear(cause) {
+    this.#shown.get(cause)?.remove();
+    this.#shown.delete(cause);
+  }
+}
+
+/**
+ * The notices that stay for as long as their condition holds.
+ * @param {import("../client.js").Client} client
+ * @param {Notices} notices
+ */
+export function conditionsView(client, notices) {
+  const { connection, device, player, talk } = client;
+  const conditions = [
+    {
+      holds: () => connection.watching,
+      message: "This conversation is open somewhere else. You are following along.",
+      label: "Use here",
+      run: () => connection.takeOver(),
+    },
+    {
+      holds: () => player?.blocked || (talk?.listening && !device?.running),
+      message: "The browser has paused this page's sound. Nothing is lost.",
+      label: "Turn sound on",
+      run: () => device?.wake(),
+    },
+    {
+      holds: () => player?.abandoned && device?.running && client.state.queue.size,
+      message: "Playback stalled, so something is still unheard.",
+      label: "Go on",
+      run: () => client.goOn(),
+    },
+  ];
+  return () => {
+    for (const { holds, message, ...remedy } of conditions) {
+      if (holds()) notices.show(message, message, remedy);
+      else notices.clear(message);
+    }
+  };
+}

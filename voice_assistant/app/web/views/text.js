@@ -1,0 +1,57 @@
+/** Shows an agent's text. Nothing in it can become a link, a picture or markup. */
+
+import { el } from "./dom.js";
+
+const FENCED = /^(`{3,})[^`\n]*\n([^]*?)\n?(?:^\1`*[ \t]*$|(?![^]))/m;
+const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
+/** @type {Record<string, string>} */
+const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
+
+/**
+ * Code blocks and spans are set as code. All else stays as it was written.
+ * @param {string} text
+ */
+export function richText(text) {
+  const view = el("div", "rich");
+  text.split(FENCED).forEach((part, index) => {
+    if (index % 3 === 2) view.append(el("pre", "", part));
+    if (index % 3 === 0 && part.trim()) view.append(paragraph(part.trim()));
+  });
+  return view;
+}
+
+/** @param {string} text */
+function paragraph(text) {
+  const view = el("p", "");
+  text.split(/`([^`\n]+)`/).forEach((part, n) => view.append(n % 2 ? el("code", "", part) : part));
+  return view;
+}
+
+/**
+ * A command or diff to judge. Characters that could hide or reorder a part are spelled out.
+ * @param {string} text
+ */
+export function exactText(text) {
+  const view = el("pre", "exact");
+  const isDiff = /^\+\+\+ /m.test(text);
+  for (const line of spelledOut(text).split(/(?<=\n)/)) {
+    view.append(el("span", (isDiff && DIFF_LINES[line[0]]) || "", line));
+  }
+  view.tabIndex = 0;
+  view.hidden = !text;
+  return view;
+}
+
+/** @param {string} text */
+export function spelledOut(text) {
+  const code = (/** @type {string} */ mark) => mark.codePointAt(0)?.toString(16).padStart(4, "0");
+  return text.replace(INVISIBLE, (mark) => `⟨U+${code(mark)?.toUpperCase()}⟩`);
+}
+
+/** @param {number} milliseconds */
+export function duration(milliseconds) {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+}
