@@ -30,5 +30,5 @@ $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Python 3.11 or newer is needed: set PYTHON.")'
 	test -x "$(BIN)/pip" || $(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check \
-		--constraint constraints.txt --editable ".[piper,dsh,talk,dev]"
+		--constraint constraints.txt --editable ".[piper,dsh,postgres,talk,dev]"
 	touch $@

@@ -8,6 +8,7 @@ from anyio.abc import TaskGroup
 
 from host_shim.api import (
     AgentOptions,
+    Archive,
     Clock,
     Message,
     Session,
@@ -100,6 +101,7 @@ class LocalAgent:
         options: AgentOptions,
         factory: DriverFactory,
         clock: Clock,
+        archive: Archive | None,
         tasks: TaskGroup,
     ) -> None:
         self.options = options
@@ -108,7 +110,7 @@ class LocalAgent:
         self._clock = clock
         self._tasks = tasks
         self._tools: dict[str, Tool] = {}
-        self._context = DriverContext(session, options, clock, self._tools)
+        self._context = DriverContext(session, options, clock, self._tools, archive)
         self._inbox = Inbox(session)
         self._supervisor: Supervisor | None = None
         self._life: _DriverLife | None = None
@@ -141,6 +143,14 @@ class LocalAgent:
             # An idle driver may still have background jobs. Its next turn starts a new one.
             self._life.stop()
         await self._inbox.discard()
+
+    def configure(self, options: AgentOptions) -> None:
+        """Use these options from the next turn."""
+        self.options = options
+
+    def prepare(self) -> None:
+        if self._turn is None:
+            self._driver()
 
     def abandon(self, cause: str) -> None:
         if self._life:
@@ -207,6 +217,10 @@ class LocalAgent:
         return bool(turn.messages)
 
     def _driver(self) -> _DriverLife:
+        if self._context.options != self.options:
+            self._context.options = self.options
+            if self._life:
+                self._life.stop()
         if self._life is None or self._life.stopped:
             predecessor_gone = self._life.gone if self._life else None
             self._life = _DriverLife(self._factory, self._context)

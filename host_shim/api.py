@@ -50,6 +50,10 @@ class Payload(Record, frozen=True):
     ignorable: ClassVar[bool] = False
     """Whether a host without this type may skip the event instead of refusing the session."""
 
+    def searchable(self) -> str:
+        """The words by which a search finds this event. A session's first are its title."""
+        return ""
+
 
 class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One committed entry of a log. `data` is a `Payload`, or raw JSON for an unknown type."""
@@ -62,6 +66,15 @@ class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     ignorable: bool = False
 
 
+class File(Record, frozen=True):
+    """A picture or a document. Its bytes are kept with the session, under `digest`."""
+
+    digest: str
+    name: str
+    media_type: str
+    size: int
+
+
 class Message(Record, frozen=True):
     """One entry of an agent's inbox."""
 
@@ -70,6 +83,7 @@ class Message(Record, frozen=True):
     """What a language model reads."""
     plain: str | None = None
     """The bare request inside `text`, for an agent that has no language model."""
+    files: tuple[File, ...] = ()
 
 
 class AgentOptions(Record, frozen=True, omit_defaults=False):
@@ -83,6 +97,7 @@ class AgentOptions(Record, frozen=True, omit_defaults=False):
     provider: str | None = None
     model: str | None = None
     permission_mode: str | None = None
+    effort: str | None = None
 
 
 class ToolCall(Record, frozen=True):
@@ -97,6 +112,26 @@ class ToolCall(Record, frozen=True):
     """The exact command, diff or arguments."""
     acts: bool = True
     """False for a call that only reads."""
+    parent: str | None = None
+    """For a nested agent's call: the id of the call that started that agent."""
+
+
+class Usage(Record, frozen=True):
+    """What one or more model calls took, as far as their provider tells."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars."""
+
+
+class Choice(Record, frozen=True):
+    """An option of an agent that can be changed between turns."""
+
+    option: Literal["model", "permission_mode", "effort"]
+    current: str | None
+    values: dict[str, str]
+    """Each value, with the name to show for it."""
 
 
 TurnEndReason = Literal["completed", "aborted", "blocked", "error", "max-tokens", "interrupted"]
@@ -105,6 +140,9 @@ TurnEndReason = Literal["completed", "aborted", "blocked", "error", "max-tokens"
 class InboxQueued(Payload, frozen=True):
     event_type = "agent/inbox/queued"
     message: Message
+
+    def searchable(self) -> str:
+        return self.message.plain or self.message.text
 
 
 class InboxClaimed(Payload, frozen=True):
@@ -137,6 +175,35 @@ class AssistantMessage(Payload, frozen=True):
     turn: int
     text: str
 
+    def searchable(self) -> str:
+        return self.text
+
+
+class Thought(Payload, frozen=True):
+    """A piece of the agent's thinking, logged as it comes so that it can be shown live."""
+
+    event_type = "assistant/thought"
+    ignorable = True
+    turn: int
+    text: str
+
+
+class TurnUsage(Payload, frozen=True):
+    event_type = "turn/usage"
+    ignorable = True
+    turn: int
+    usage: Usage
+
+
+class AgentOffer(Payload, frozen=True):
+    """All that the agent offers now. Logged whenever that changes."""
+
+    event_type = "agent/offer"
+    ignorable = True
+    choices: tuple[Choice, ...] = ()
+    commands: dict[str, str] = {}
+    """Its slash commands, without the slash, and what each does."""
+
 
 class ToolStarted(Payload, frozen=True):
     event_type = "tool/call"
@@ -150,6 +217,44 @@ class ToolFinished(Payload, frozen=True):
     call_id: str
     output: str
     failed: bool = False
+
+
+class SessionLabelled(Payload, frozen=True):
+    """Renames or stars the session. None leaves a label as it was."""
+
+    event_type = "session/labelled"
+    title: str | None = None
+    starred: bool | None = None
+
+
+class SessionForked(Payload, frozen=True):
+    """The events before this one are copies of the first ones of `source`."""
+
+    event_type = "session/forked"
+    source: str
+    whole: bool
+    """Whether `source` had no later turn, so that an agent's own fork of it would be right."""
+
+
+class SessionInfo(Record, frozen=True, omit_defaults=False):
+    id: str
+    workspace: str
+    parent: str | None
+    """The session that this one works for."""
+    created: int
+    updated: int
+    """When something was last said in it."""
+    events: int
+    title: str = ""
+    starred: bool = False
+
+
+class Match(Record, frozen=True):
+    """A session's best event for a search."""
+
+    session: SessionInfo
+    seq: int
+    excerpt: str
 
 
 @dataclass(frozen=True)
@@ -239,6 +344,9 @@ class Agent(Protocol):
     async def cancel(self, cause: Mapping[str, str]) -> None:
         """Abort the turn and discard the inbox. `cause` is such as `{"kind": "user"}`."""
 
+    def prepare(self) -> None:
+        """Start the agent ahead of its first turn, so that it is warm and logs its offer."""
+
     def abandon(self, cause: str) -> None:
         """End the running turn now, without the agent's help. The next turn starts afresh."""
 
@@ -249,17 +357,58 @@ class Agent(Protocol):
         """Set the agent's supervisor. Without one, tools start at once and requests are denied."""
 
 
+class Archive(Protocol):
+    """Every stored session, whoever owns it. Each method may raise `StoreError`."""
+
+    async def info(self, session_id: str) -> SessionInfo | None: ...
+
+    async def recent(
+        self,
+        limit: int,
+        *,
+        after: SessionInfo | None = None,
+        workspace: str | None = None,
+        starred: bool = False,
+    ) -> Sequence[SessionInfo]:
+        """A page of the sessions that have no parent, latest first. `after` ended the last one."""
+
+    async def children(self, session_id: str) -> Sequence[SessionInfo]: ...
+
+    async def search(self, words: str, limit: int) -> Sequence[Match]:
+        """The sessions that have any of the words, best first. No word is an operator."""
+
+    async def read(
+        self, session_id: str, *, after: int = -1, limit: int | None = None
+    ) -> Sequence[Event]:
+        """The events whose `seq` is above `after`. Raises `UnknownSessionError`."""
+
+    async def keep(self, session_id: str, data: bytes) -> str:
+        """Store bytes for as long as the session lasts, and return their SHA-256 in hex."""
+
+    async def fetch(self, session_id: str, digest: str) -> bytes:
+        """Raises `HostError` if the session has no such bytes."""
+
+
 class Host(Protocol):
     """The runtime that a plugin lives in."""
 
     @property
     def clock(self) -> Clock: ...
 
-    async def open_session(self, session_id: str, *, parent: str | None = None) -> Session:
-        """Own the session, creating it if need be, and close any turn that a crash left open."""
+    @property
+    def archive(self) -> Archive | None:
+        """None in a host that offers no search and keeps no files."""
+
+    async def open_session(
+        self, session_id: str, *, parent: str | None = None, workspace: str | None = None
+    ) -> Session:
+        """Own the session, creating it if need be, and close any turn that a crash left open.
+
+        A new session works in `workspace`, or else where its parent does.
+        """
 
     async def agent(self, session: Session, options: AgentOptions) -> Agent:
-        """The session's agent, with its history. It is made anew if the options changed."""
+        """The session's agent, with its history. A changed option holds from its next turn."""
 
     async def close_session(self, session_id: str) -> None:
         """Stop the session's agent and give up the session. Its log stays."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
-from host_shim.api import AgentOptions, Clock, Payload, Session, Tool
+from host_shim.api import AgentOptions, Archive, Clock, Payload, Session, Tool
 
 if TYPE_CHECKING:
     from host_shim.turn import Turn
@@ -35,11 +35,17 @@ class DriverContext:
     """One agent's surroundings."""
 
     def __init__(
-        self, session: Session, options: AgentOptions, clock: Clock, tools: Mapping[str, Tool]
+        self,
+        session: Session,
+        options: AgentOptions,
+        clock: Clock,
+        tools: Mapping[str, Tool],
+        archive: Archive | None = None,
     ) -> None:
         self.session = session
         self.options = options
         self.clock = clock
+        self.archive = archive
         self.tools = tools
         """A live view of the agent's scoped tools, which come and go between turns."""
 

@@ -17,6 +17,7 @@ from host_shim.api import (
     PLUGIN_GROUP,
     Agent,
     AgentOptions,
+    Archive,
     Clock,
     Hooks,
     HostError,
@@ -76,6 +77,7 @@ class LocalHost:
         tasks: TaskGroup,
     ) -> None:
         self.store = store
+        self.archive: Archive | None = None
         self.plugins = plugins
         self.clock = clock
         self._options = options
@@ -86,21 +88,25 @@ class LocalHost:
         self._agents: dict[str, LocalAgent] = {}
         self._changing = anyio.Lock()
 
-    async def open_session(self, session_id: str, *, parent: str | None = None) -> Session:
+    async def open_session(
+        self, session_id: str, *, parent: str | None = None, workspace: str | None = None
+    ) -> Session:
         check_session_id(session_id)
         with anyio.CancelScope(shield=True):
             async with self._changing:
                 if session_id not in self._sessions:
-                    self._sessions[session_id] = await self._load(session_id, parent)
+                    self._sessions[session_id] = await self._load(session_id, parent, workspace)
         return self._sessions[session_id]
 
     async def agent(self, session: Session, options: AgentOptions) -> Agent:
         agent = self._agents.get(session.id)
-        if agent is None or agent.options != options:
+        if agent and _identity(agent.options) == _identity(options):
+            agent.configure(options)
+        else:
             name = options.preset.partition(":")[0]
             factory = self._drivers.get(name) or builtin_driver(name)
             await self._stop_agent(session.id)
-            agent = LocalAgent(session, options, factory, self.clock, self._tasks)
+            agent = LocalAgent(session, options, factory, self.clock, self.archive, self._tasks)
             self._agents[session.id] = agent
         return agent
 
@@ -124,11 +130,11 @@ class LocalHost:
             await agent.aclose()
             await self._sessions[session_id].close_loose_ends()
 
-    async def _load(self, session_id: str, parent: str | None) -> LogSession:
+    async def _load(self, session_id: str, parent: str | None, workspace: str | None) -> LogSession:
         inherited = self._sessions[parent].options if parent in self._sessions else self._options
         info = await self.store.claim(
             session_id,
-            workspace=inherited.workspace,
+            workspace=workspace or inherited.workspace,
             parent=parent,
             time=round(self.clock.now() * 1000),
         )
@@ -179,6 +185,10 @@ async def open_host(
         while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
             error = error.exceptions[0]
         raise error from error.__cause__
+
+
+def _identity(options: AgentOptions) -> tuple[str, str, str | None]:
+    return options.preset, options.workspace, options.cwd
 
 
 def _absolute(path: str) -> str:

@@ -6,6 +6,7 @@ import anyio
 import msgspec
 
 from host_shim.api import (
+    AgentOffer,
     AgentOptions,
     AssistantMessage,
     Clock,
@@ -15,26 +16,35 @@ from host_shim.api import (
     InboxDiscarded,
     InboxQueued,
     Payload,
+    SessionForked,
+    SessionLabelled,
     StoreError,
+    Thought,
     ToolFinished,
     ToolStarted,
     TurnEnd,
     TurnStart,
+    TurnUsage,
     Undo,
 )
 from host_shim.driver import DriverRecord
 from host_shim.stores import Row, Store
 
 _HOST_TYPES: tuple[type[Payload], ...] = (
+    AgentOffer,
     AssistantMessage,
     DriverRecord,
     InboxClaimed,
     InboxDiscarded,
     InboxQueued,
+    SessionForked,
+    SessionLabelled,
+    Thought,
     ToolFinished,
     ToolStarted,
     TurnEnd,
     TurnStart,
+    TurnUsage,
 )
 
 

@@ -3,20 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from host_shim.api import Record
+from host_shim.api import SessionInfo
 
 Row = tuple[str, int, int, str, bool]
 """An event's type, seq, time, data as JSON, and whether it is ignorable."""
-
-
-class SessionInfo(Record, frozen=True, omit_defaults=False):
-    id: str
-    workspace: str
-    parent: str | None
-    """The session that this one works for."""
-    created: int
-    updated: int
-    events: int
 
 
 class Store(Protocol):

@@ -11,8 +11,8 @@ from typing import TypeVar
 import anyio
 import filelock
 
-from host_shim.api import SessionBusyError, StoreError, UnknownSessionError
-from host_shim.stores import Row, SessionInfo
+from host_shim.api import SessionBusyError, SessionInfo, StoreError, UnknownSessionError
+from host_shim.stores import Row
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"VOIC")

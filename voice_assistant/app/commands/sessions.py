@@ -8,7 +8,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from host_shim.stores import Row, SessionInfo
+from host_shim.api import SessionInfo
+from host_shim.stores import Row
 from host_shim.stores.sqlite import SqliteStore
 from voice_assistant.app import terminal
 from voice_assistant.app.options import Json, command
