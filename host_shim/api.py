@@ -27,6 +27,10 @@ class StoreError(HostError):
     """The store could not be read or written. A failed append stored nothing."""
 
 
+class SessionLostError(StoreError):
+    """This process no longer owns the session. Close it, and open it again to go on."""
+
+
 class SessionBusyError(HostError):
     """Another process owns the session."""
 

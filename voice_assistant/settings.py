@@ -1,5 +1,6 @@
 """How the plugin behaves. These values are handed in: the plugin reads no file or variable."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat, PositiveInt
@@ -18,6 +19,10 @@ class VoiceSettings(BaseModel):
     """One task session for the whole conversation, or one for each task."""
     language: str = "en"
     max_active_tasks: PositiveInt = 1
+    project_root: tuple[Path, ...] = ()
+    """Folders of projects. With any, routing also chooses the conversation or project."""
+    keep_audio: bool = False
+    """Store what the user says as audio too, for playback."""
     review: Review = "off"
     """Hold each spoken instruction until it is approved, and with `read-back` say it too."""
     completed_announcement: str | None = None
