@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 import anyio
 
-from host_shim.api import Clock
+from host_shim.api import Clock, Usage
 from voice_assistant.deadline import deadline
 from voice_assistant.errors import ModelError
 from voice_assistant.events import ReportType
@@ -30,8 +30,11 @@ class Report:
 
 
 class Rewriter(Protocol):
-    def rewrite(self, report: Report) -> AsyncGenerator[str, None]:
-        """Yield the words to speak, in pieces of any size, or raise with the cause."""
+    def rewrite(self, report: Report) -> AsyncGenerator[str | Usage, None]:
+        """Yield the words to speak, in pieces of any size, or raise with the cause.
+
+        One that knows what its model call took may also yield that, once.
+        """
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Outcome:
     reason: str
     rest: Sequence[str]
     """The report's own sentences that are still to be said."""
+    usage: Usage | None = None
+    """Unknown if the model was cut off, as providers tell it last."""
 
 
 async def rewrite(
@@ -53,20 +58,24 @@ async def rewrite(
     """Hand each sentence that passes the fact check to `speak`, as soon as it is whole."""
     check = await _fact_check(report)
     spoken = 0
+    usage = None
     try:
         async with aclosing(_sentences(report, rewriter, clock, patience)) as sentences:
             async for sentence in sentences:
+                if isinstance(sentence, Usage):
+                    usage = sentence
+                    continue
                 if objection := check.objection(sentence):
-                    return Outcome("rejected", objection, check.unsaid())
+                    return Outcome("rejected", objection, check.unsaid(), usage)
                 speak(sentence)
                 spoken += 1
     except Exception as error:
-        return Outcome("failed", str(error) or type(error).__name__, check.unsaid())
+        return Outcome("failed", str(error) or type(error).__name__, check.unsaid(), usage)
     if not spoken:
-        return Outcome("failed", "The rewrite model said nothing.", check.unsaid())
+        return Outcome("failed", "The rewrite model said nothing.", check.unsaid(), usage)
     if omissions := check.omissions():
-        return Outcome("amended", "The rewrite left out something that matters.", omissions)
-    return Outcome("passed", "", ())
+        return Outcome("amended", "The rewrite left out something that matters.", omissions, usage)
+    return Outcome("passed", "", (), usage)
 
 
 async def finish_directly(report: Report, spoken: Sequence[str], reason: str) -> Outcome:
@@ -86,7 +95,7 @@ async def _fact_check(report: Report) -> FactCheck:
 
 async def _sentences(
     report: Report, rewriter: Rewriter, clock: Clock, patience: float
-) -> AsyncGenerator[str, None]:
+) -> AsyncGenerator[str | Usage, None]:
     stream = SentenceStream(report.language)
     end = clock.now() + patience * _TIMEOUTS_PER_REWRITE
     async with aclosing(rewriter.rewrite(report)) as pieces:
@@ -95,6 +104,9 @@ async def _sentences(
                 piece = await anext(pieces, None)
             if scope.cancelled_caught:
                 raise ModelError(f"The rewrite model gave no answer for {patience:g} seconds.")
+            if isinstance(piece, Usage):
+                yield piece
+                continue
             for sentence in stream.finish() if piece is None else stream.feed(piece):
                 yield sentence
             if piece is None:

@@ -22,7 +22,8 @@ CHAT = '{"action": "chat", "reply": "Hello."}'
 
 
 async def spoken(model):
-    return "".join([piece async for piece in ModelRewriter(model).rewrite(REPORT)])
+    pieces = ModelRewriter(model).rewrite(REPORT)
+    return "".join([piece async for piece in pieces if isinstance(piece, str)])
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ import threading
 import anyio
 import pytest
 
+from host_shim.api import Usage
 from tests.clock import until
-from tests.model_server import Call, Reply
+from tests.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Reply
 from voice_assistant.errors import ModelError
 from voice_assistant.models import ModelRewriter, build_model
 from voice_assistant.rewrite import Report
@@ -16,7 +17,8 @@ REPORT = Report("result", "41 passed.", "Run the tests", ("Only the fast ones",)
 
 
 async def spoken(model, report=REPORT, style=""):
-    return "".join([piece async for piece in ModelRewriter(model, style).rewrite(report)])
+    pieces = ModelRewriter(model, style).rewrite(report)
+    return "".join([piece async for piece in pieces if isinstance(piece, str)])
 
 
 async def test_text_arrives_while_the_model_still_writes(server, model):
@@ -25,7 +27,18 @@ async def test_text_arrives_while_the_model_still_writes(server, model):
     pieces = ModelRewriter(model).rewrite(REPORT)
     assert await anext(pieces) == "All 41 "
     gate.set()
-    assert [piece async for piece in pieces] == ["passed."]
+    assert [piece async for piece in pieces] == ["passed.", Usage(INPUT_TOKENS, OUTPUT_TOKENS)]
+
+
+@pytest.mark.parametrize("hosted", [True, False])
+async def test_only_a_providers_own_server_has_a_price(server, monkeypatch, hosted):
+    model = build_model("openai:gpt-4o", base_url=server.openai_url)
+    if hosted:  # in name only: the client still calls the loopback server
+        monkeypatch.setattr(type(model.provider), "base_url", "https://api.openai.com/v1")
+    server.queue("Done.")
+    async with model.client:
+        *_, usage = [piece async for piece in ModelRewriter(model).rewrite(REPORT)]
+    assert (usage.cost is not None and 0 < usage.cost < 0.001) is hosted
 
 
 async def test_the_whole_report_goes_as_data_with_no_cap_and_no_tools(server, model):

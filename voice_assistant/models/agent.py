@@ -21,6 +21,8 @@ from host_shim.api import (
     ToolCall,
     ToolRefusedError,
     TurnEnd,
+    TurnUsage,
+    Usage,
 )
 from voice_assistant.deadline import deadline
 from voice_assistant.errors import BadInputError, ModelError
@@ -46,6 +48,7 @@ class _Call:
         self.id = uuid.uuid4().hex
         self.ended = anyio.Event()
         self.fault: str | None = "it said nothing"
+        self.usage: Usage | None = None
         self._emit = emit
         self._turn: int | None = None
 
@@ -53,6 +56,8 @@ class _Call:
         match event.data:
             case InboxClaimed(message_id=self.id, turn=turn):
                 self._turn = turn
+            case TurnUsage(turn=self._turn, usage=usage):
+                self.usage = usage
             case TurnEnd(turn=self._turn, reason=reason, cause=cause):
                 if reason != "completed":
                     self.fault = cause or f"its turn ended with {reason}"
@@ -82,7 +87,9 @@ class AgentModel:
         # By instructions, so that no report is ever in the history of a session that routes.
         self._idle: dict[str, list[_Line]] = defaultdict(list)
 
-    async def complete(self, instructions: str, text: str, emit: Callable[[str], None]) -> None:
+    async def complete(
+        self, instructions: str, text: str, emit: Callable[[str], None]
+    ) -> Usage | None:
         """Hand each piece of the agent's answer to `emit`, or raise `ModelError`."""
         call = _Call(emit)
         try:
@@ -96,6 +103,7 @@ class AgentModel:
         if call.fault:
             cause = call.fault.strip().partition("\n")[0].rstrip(".")
             raise ModelError(f"The agent failed as a model: {cause}.")
+        return call.usage
 
     async def _take(self, idle: list[_Line]) -> _Line:
         while idle:

@@ -1,16 +1,19 @@
 """One streamed model call, with every way that it can go wrong turned into a `ModelError`."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 from http import HTTPStatus
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
+from host_shim.api import Usage
 from voice_assistant.errors import ModelError
 from voice_assistant.models.agent import AgentModel
 
 if TYPE_CHECKING:
+    from pydantic_ai import ModelResponse
     from pydantic_ai.models import Model
 
 _CUT_SHORT = "its answer was cut short"
@@ -33,24 +36,27 @@ async def complete(
     instructions: str,
     data: Mapping[str, object],
     emit: Callable[[str], None],
-) -> None:
-    """Hand each piece of the answer to `emit`. `data` goes as JSON, so no text can leave it."""
+) -> Usage | None:
+    """Hand each piece of the answer to `emit`, and return what the call took, if that is told.
+
+    `data` goes as JSON, so no text can leave it.
+    """
     text = json.dumps(data, ensure_ascii=False)
     if isinstance(model, AgentModel):
-        await model.complete(instructions, text, emit)
-        return
+        return await model.complete(instructions, text, emit)
     try:
-        fault = await _stream(model, instructions, text, emit)
+        response = await _stream(model, instructions, text, emit)
     except Exception as error:
         # In mid-stream the clients let their HTTP and JSON libraries' errors through.
         raise ModelError(f"The model {model.model_name} failed: {_cause(error)}.") from error
-    if fault:
+    if fault := _fault(response):
         raise ModelError(f"The model {model.model_name} failed: {fault}.")
+    return _usage(response)
 
 
 async def _stream(
     model: "Model", instructions: str, text: str, emit: Callable[[str], None]
-) -> str | None:
+) -> "ModelResponse":
     from pydantic_ai import ModelRequest, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
     from pydantic_ai.direct import model_request_stream
 
@@ -63,11 +69,32 @@ async def _stream(
                     | PartDeltaEvent(delta=TextPartDelta(content_delta=piece))
                 ) if piece:
                     emit(piece)
-        response = stream.get()
+        return stream.get()
+
+
+def _fault(response: "ModelResponse") -> str | None:
     if response.finish_reason is None and response.provider_url and not response.provider_details:
         return _CUT_SHORT
     empty = not (response.text or "").strip()
     return _BAD_ENDINGS.get(response.finish_reason or "", "it said nothing" if empty else None)
+
+
+def _usage(response: "ModelResponse") -> Usage | None:
+    used = response.usage
+    if not (used.input_tokens or used.output_tokens):
+        return None
+    return Usage(used.input_tokens, used.output_tokens, _cost(response))
+
+
+def _cost(response: "ModelResponse") -> float | None:
+    """By the price list that pydantic-ai ships."""
+    try:
+        price = response.cost()
+    except (LookupError, ValueError):
+        return None
+    # A compatible server does not charge what the provider whose API it copies does.
+    own = re.match(price.provider.api_pattern, response.provider_url or "")
+    return float(price.total_price) if own else None
 
 
 def _cause(error: BaseException) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from host_shim.api import Usage
 from voice_assistant.models.agent import AgentModel
 from voice_assistant.models.completion import complete, prompt
 
@@ -24,8 +25,8 @@ class ModelRewriter:
         if style.strip():
             self._instructions += "\n" + prompt("style").format(style=style.strip())
 
-    async def rewrite(self, report: "Report") -> AsyncGenerator[str, None]:
-        """Yield the text as it comes. A `ModelError` means that what came is not all of it."""
+    async def rewrite(self, report: "Report") -> AsyncGenerator[str | Usage, None]:
+        """Yield the text as it comes, then its usage. After a `ModelError` the text is partial."""
         data = {
             "language": report.language,
             "request": report.request,
@@ -33,13 +34,15 @@ class ModelRewriter:
             "type": report.type,
             "detail": report.detail,
         }
-        pieces: asyncio.Queue[str | Exception | None] = asyncio.Queue()
+        pieces: asyncio.Queue[str | Usage | Exception | None] = asyncio.Queue()
         scope = anyio.CancelScope()
 
         async def call() -> None:
             try:
                 with scope:
-                    await complete(self._model, self._instructions, data, pieces.put_nowait)
+                    usage = await complete(self._model, self._instructions, data, pieces.put_nowait)
+                    if usage:
+                        pieces.put_nowait(usage)
             except Exception as error:
                 pieces.put_nowait(error)
             finally:
