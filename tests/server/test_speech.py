@@ -43,7 +43,9 @@ async def test_its_own_echo_does_not_interrupt_it(service):
     await service.announce(client.session, REPORT)
     await client.frame("sentence_end", sentence=1)
     played = np.frombuffer(client.audio(client.all("sentence")[0]), "<i2")
-    frame = av.AudioFrame.from_ndarray((played * 10 ** (-15 / 20)).astype("<i2")[None], "s16", "mono")
+    frame = av.AudioFrame.from_ndarray(
+        (played * 10 ** (-15 / 20)).astype("<i2")[None], "s16", "mono"
+    )
     frame.sample_rate = 24000
     echo = av.AudioResampler("s16", "mono", 16000).resample(frame)[0].to_ndarray().tobytes()
     await client.microphone(0.12, echo, 3.0)
@@ -52,7 +54,7 @@ async def test_its_own_echo_does_not_interrupt_it(service):
 
 async def test_a_backchannel_lets_the_report_go_on(service):
     client = await in_mid_report(service)
-    await client.microphone(0.3, "Mm-hmm.", 3.0)
+    await client.microphone(0.3, "Uh-huh.", 3.0)
     await assert_plays_on(client)
 
 
@@ -129,7 +131,9 @@ async def test_a_review_edit_is_sent_and_can_be_saved_as_a_correction(service, s
     await client.send("talk", state="up")
     held = await client.event("request-held", review=True)
     edited = held["text"].replace("banana", "bandana")
-    await client.send("review", id=held["utteranceId"], send=True, text=edited, saveCorrections=save)
+    await client.send(
+        "review", id=held["utteranceId"], send=True, text=edited, saveCorrections=save
+    )
     assert "bandana" in (await client.event("task-delegated"))["input"]
     await client.send("review", id=held["utteranceId"], send=False)
     await client.frame("error", code="not_pending")

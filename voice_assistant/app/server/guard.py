@@ -10,10 +10,12 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from voice_assistant.app.server.responses import refusal
+
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::(?P<port>[0-9]{1,5}))?")
 _COOKIE_SECONDS = 365 * 24 * 3600
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
     "media-src 'self' blob:; manifest-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
@@ -39,7 +41,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
             await send(message)
 
         app = self._intercept(HTTPConnection(scope)) or self._app
@@ -48,9 +52,9 @@ class Guard:
     def _intercept(self, request: HTTPConnection) -> Response | None:
         host = _HOST.fullmatch(request.headers.get("host", "").lower())
         if not host or not self._is_ours(host["v6"] or host["name"]):
-            return _refuse(403, "This host name is not allowed. Add it with --allow-host.")
+            return _refuse(request, 403, "This host name is not allowed. Add it with --allow-host.")
         if not _is_same_origin(request, host[0]):
-            return _refuse(403, "Requests from other sites are not allowed.")
+            return _refuse(request, 403, "Requests from other sites are not allowed.")
         # Browsers send a host's cookies to all its ports. So each port has its own cookie, and
         # its value is not the token.
         name = f"voice-assistant-{host['port'] or 'default'}"
@@ -65,7 +69,7 @@ class Guard:
         ):
             return None
         return _refuse(
-            401, "Open the address that `voice-assistant serve` printed, with its token."
+            request, 401, "Open the address that `voice-assistant serve` printed, with its token."
         )
 
     def _is_ours(self, name: str) -> bool:
@@ -107,6 +111,9 @@ def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
-def _refuse(status: int, cause: str) -> Response:
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
-    return PlainTextResponse(f"{cause}\n", status, headers)
+def _refuse(request: HTTPConnection, status: int, cause: str) -> Response:
+    for_a_person = _is_page(request)
+    response = PlainTextResponse(f"{cause}\n", status) if for_a_person else refusal(status, cause)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response

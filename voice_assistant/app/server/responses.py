@@ -1,18 +1,83 @@
-"""What the `/api` routes answer with."""
+"""What the HTTP routes read from a request, and answer with."""
+
+from typing import TypeVar
+from urllib.parse import quote
 
 import msgspec
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import Response
 
-from host_shim.api import UnknownSessionError
-from voice_assistant.errors import BadInputError
+from host_shim.api import HostError, SessionBusyError, StoreError, UnknownSessionError
+from voice_assistant.errors import BadInputError, ModelError, VoiceAssistantError, VoiceError
+from voice_assistant.limits import TooLargeError
+from voice_assistant.transports.receiver import MAX_FRAME_BYTES
+
+_T = TypeVar("_T")
+
+ERRORS = (HostError, VoiceAssistantError, HTTPException)
+_STATUSES: dict[type[Exception], tuple[int, str]] = {
+    TooLargeError: (413, "too_large"),
+    BadInputError: (400, "bad_request"),
+    UnknownSessionError: (404, "not_found"),
+    SessionBusyError: (409, "session_busy"),
+    StoreError: (503, "store"),
+    ModelError: (503, "unavailable"),
+    VoiceError: (503, "unavailable"),
+}
+_CODES = {401: "unauthorized", 403: "forbidden", 404: "not_found", 405: "bad_method"}
+
+
+def read_query(request: HTTPConnection, shape: type[_T]) -> _T:
+    try:
+        return msgspec.convert(dict(request.query_params), shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadInputError(f"The address cannot be used: {error!s:.200}.") from None
+
+
+async def read_json(request: Request, shape: type[_T]) -> _T:
+    body = await read_body(request, MAX_FRAME_BYTES)
+    try:
+        return msgspec.json.decode(body.decode("utf-8-sig"), type=shape)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BadInputError(f"The body cannot be used: {error!s:.200}.") from None
+
+
+async def read_body(request: Request, most: int) -> bytes:
+    """Refuses a body that is too large as soon as that is known."""
+    too_large = TooLargeError(f"The body is larger than {most >> 20} MiB.")
+    if int(request.headers.get("content-length", 0)) > most:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                raise too_large
+    except ClientDisconnect:
+        raise BadInputError("The body was cut off.") from None
+    return bytes(body)
 
 
 def json_response(body: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(body), status, media_type="application/json")
 
 
+def disposition(kind: str, name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"{kind}; filename*=UTF-8''{quote(name, safe='')}"}
+
+
+def refusal(status: int, message: str, code: str | None = None) -> Response:
+    return json_response(
+        {"code": code or _CODES.get(status, "refused"), "message": message}, status
+    )
+
+
 async def error_response(_: Request, error: Exception) -> Response:
-    statuses = {UnknownSessionError: 404, BadInputError: 400}
-    status = next((code for kind, code in statuses.items() if isinstance(error, kind)), 503)
-    return json_response({"error": str(error)}, status)
+    if isinstance(error, HTTPException):
+        response = refusal(error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    known = (answer for kind, answer in _STATUSES.items() if isinstance(error, kind))
+    status, code = next(known, (422, "refused"))
+    return refusal(status, str(error), code)

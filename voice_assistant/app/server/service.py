@@ -14,16 +14,15 @@ from urllib.parse import quote, urlsplit
 import anyio
 from starlette.applications import Starlette
 
-from host_shim.api import HostError
 from voice_assistant.app.runtime import Runtime
 from voice_assistant.app.server import conversation, network, page, sessions, starters
 from voice_assistant.app.server.certificate import own_certificate, tls_context
 from voice_assistant.app.server.files import ServiceRecord, advertise, load_token
 from voice_assistant.app.server.guard import Guard
-from voice_assistant.app.server.responses import error_response
+from voice_assistant.app.server.responses import ERRORS, error_response
 from voice_assistant.app.server.sockets import Server
 from voice_assistant.app.settings import Settings
-from voice_assistant.errors import BadInputError, VoiceAssistantError
+from voice_assistant.errors import BadInputError
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
             *starters.routes(runtime),
             *page.routes(),
         ],
-        exception_handlers={HostError: error_response, VoiceAssistantError: error_response},
+        exception_handlers=dict.fromkeys(ERRORS, error_response),
     )
     names = [settings.host, *settings.allowed_hosts]
     guarded = Guard(app, token=entrance.token, names=names, remote=_is_remote(settings))
