@@ -1,10 +1,8 @@
 """The host: plugins, the sessions it owns and their agents."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from itertools import chain
 from pathlib import Path
 
 import anyio
@@ -14,54 +12,21 @@ from anyio.abc import TaskGroup
 
 from host_shim.agent import LocalAgent
 from host_shim.api import (
-    PLUGIN_GROUP,
     Agent,
     AgentOptions,
-    Archive,
     Clock,
-    Hooks,
-    HostError,
     Session,
     StoreError,
 )
+from host_shim.archive import StoreArchive
 from host_shim.clock import SystemClock
 from host_shim.driver import DriverFactory
 from host_shim.drivers import builtin_driver
-from host_shim.session import EventTypes, LogSession
-from host_shim.stores import Store
-from host_shim.stores.sqlite import SqliteStore
-
-_SESSION_ID = re.compile(r"\w[\w.-]{0,127}")
-
-
-def check_session_id(session_id: str) -> str:
-    if not _SESSION_ID.fullmatch(session_id):
-        raise HostError(
-            f"{session_id[:140]!r} is not a session id: "
-            "use up to 128 letters, digits, dots, dashes and underscores."
-        )
-    return session_id
-
-
-def load_plugins(plugins: Iterable[object] = (), *, discover: bool = True) -> pluggy.PluginManager:
-    """Register the objects, then an instance of each entry point whose class none of them has."""
-    manager = pluggy.PluginManager(PLUGIN_GROUP)
-    manager.add_hookspecs(Hooks)
-    for plugin in plugins:
-        manager.register(plugin)
-    if discover:
-        found = pluggy.PluginManager(PLUGIN_GROUP)
-        found.load_setuptools_entrypoints(PLUGIN_GROUP)
-        for name, plugin in found.list_name_plugin():
-            if not isinstance(plugin, type):
-                manager.register(plugin, name)
-            elif not any(isinstance(given, plugin) for given in manager.get_plugins()):
-                manager.register(plugin(), name)
-    return manager
-
-
-def event_types(plugins: pluggy.PluginManager) -> EventTypes:
-    return EventTypes(chain.from_iterable(plugins.hook.host_event_types()))
+from host_shim.event_types import EventTypes
+from host_shim.plugins import load_plugins, plugin_drivers
+from host_shim.session import LogSession
+from host_shim.session import check_session_id as check_session_id
+from host_shim.stores import Store, open_store
 
 
 class LocalHost:
@@ -77,13 +42,13 @@ class LocalHost:
         tasks: TaskGroup,
     ) -> None:
         self.store = store
-        self.archive: Archive | None = None
         self.plugins = plugins
         self.clock = clock
         self._options = options
-        self._drivers = drivers
+        self._drivers = {**plugin_drivers(plugins), **drivers}
         self._tasks = tasks
-        self._types = event_types(plugins)
+        self._types = EventTypes(plugins)
+        self.archive = StoreArchive(store, self._types, clock)
         self._sessions: dict[str, LogSession] = {}
         self._agents: dict[str, LocalAgent] = {}
         self._changing = anyio.Lock()
@@ -94,7 +59,8 @@ class LocalHost:
         check_session_id(session_id)
         with anyio.CancelScope(shield=True):
             async with self._changing:
-                if session_id not in self._sessions:
+                if session_id not in self._sessions or self._sessions[session_id].lost:
+                    await self._close(session_id)
                     self._sessions[session_id] = await self._load(session_id, parent, workspace)
         return self._sessions[session_id]
 
@@ -113,17 +79,22 @@ class LocalHost:
     async def close_session(self, session_id: str) -> None:
         with anyio.CancelScope(shield=True):
             async with self._changing:
-                # What cannot be written now is written by the next open.
-                with suppress(StoreError):
-                    await self._stop_agent(session_id)
-                self._sessions.pop(session_id, None)
-                await self.store.release(session_id)
+                await self._close(session_id)
 
     async def aclose(self) -> None:
         for session_id in list(self._sessions):
             await self.close_session(session_id)
         with anyio.CancelScope(shield=True):
             await self.store.aclose()
+
+    async def _close(self, session_id: str) -> None:
+        if session := self._sessions.get(session_id):
+            # What cannot be written now is written by the next open.
+            with suppress(StoreError):
+                await self._stop_agent(session_id)
+            session.lost = f"Session {session_id} is closed."
+            del self._sessions[session_id]
+            await self.store.release(session_id)
 
     async def _stop_agent(self, session_id: str) -> None:
         if agent := self._agents.pop(session_id, None):
@@ -140,6 +111,7 @@ class LocalHost:
         )
         try:
             rows = await self.store.read(session_id)
+            self._types.require(session_id, rows)
             events = await anyio.to_thread.run_sync(self._types.decode, session_id, rows)
             options = self._options
             if info.workspace != options.workspace:
@@ -162,16 +134,16 @@ async def open_host(
     clock: Clock | None = None,
     discover: bool = True,
 ) -> AsyncIterator[LocalHost]:
-    """Run a host on a store, or on the path of a SQLite file.
+    """Run a host on a store, a store's URL or the path of a SQLite file.
 
     `agent` is what new sessions inherit: by default the `commands` agent in the current folder.
     `drivers` adds presets or replaces built-in ones. `discover` loads plugins by entry point.
     """
     options = agent or AgentOptions(".")
     options = msgspec.structs.replace(options, workspace=_absolute(options.workspace))
-    if isinstance(store, str | os.PathLike):
-        store = SqliteStore(store)
     manager = load_plugins(plugins, discover=discover)
+    if isinstance(store, str | os.PathLike):
+        store = open_store(store, manager)
     try:
         async with anyio.create_task_group() as tasks, AsyncExitStack() as stack:
             host = LocalHost(store, manager, options, drivers or {}, clock or SystemClock(), tasks)

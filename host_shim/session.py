@@ -1,14 +1,12 @@
-"""A session's log in memory, and the registry that types its events."""
+"""A session's log in memory."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import anyio
-import msgspec
 
 from host_shim.api import (
-    AgentOffer,
     AgentOptions,
-    AssistantMessage,
     Clock,
     Event,
     HostError,
@@ -16,68 +14,24 @@ from host_shim.api import (
     InboxDiscarded,
     InboxQueued,
     Payload,
-    SessionForked,
-    SessionLabelled,
-    StoreError,
-    Thought,
-    ToolFinished,
-    ToolStarted,
+    SessionLostError,
     TurnEnd,
     TurnStart,
-    TurnUsage,
     Undo,
 )
-from host_shim.driver import DriverRecord
-from host_shim.stores import Row, Store
+from host_shim.event_types import EventTypes
+from host_shim.stores import Store
 
-_HOST_TYPES: tuple[type[Payload], ...] = (
-    AgentOffer,
-    AssistantMessage,
-    DriverRecord,
-    InboxClaimed,
-    InboxDiscarded,
-    InboxQueued,
-    SessionForked,
-    SessionLabelled,
-    Thought,
-    ToolFinished,
-    ToolStarted,
-    TurnEnd,
-    TurnStart,
-    TurnUsage,
-)
+SESSION_ID = re.compile(r"\w[\w.-]{0,127}")
 
 
-class EventTypes:
-    def __init__(self, plugin_types: Iterable[type[Payload]] = ()) -> None:
-        self._decoders = {
-            kind.event_type: msgspec.json.Decoder(kind) for kind in (*_HOST_TYPES, *plugin_types)
-        }
-
-    def encode(self, payload: Payload, seq: int, time: int) -> Row:
-        if payload.event_type not in self._decoders:
-            raise HostError(f"No plugin has registered the event type {payload.event_type}.")
-        try:
-            data = msgspec.json.encode(payload).decode()
-        except UnicodeEncodeError as error:
-            raise HostError(f"The text is not valid Unicode: {error.reason}.") from error
-        return payload.event_type, seq, time, data, payload.ignorable
-
-    def decode(self, session_id: str, rows: Iterable[Row]) -> list[Event]:
-        events = []
-        for kind, seq, time, data, ignorable in rows:
-            decoder = self._decoders.get(kind)
-            if decoder is None and not ignorable:
-                raise HostError(
-                    f"Session {session_id} has events of the type {kind}, "
-                    "and no installed plugin provides it."
-                )
-            try:
-                payload = decoder.decode(data) if decoder else msgspec.Raw(data)
-            except msgspec.DecodeError as error:
-                raise StoreError(f"Event {seq} of {session_id} is damaged: {error}.") from error
-            events.append(Event(kind, seq, time, payload, bool(ignorable)))
-        return events
+def check_session_id(session_id: str) -> str:
+    if not SESSION_ID.fullmatch(session_id):
+        raise HostError(
+            f"{session_id[:140]!r} is not a session id: "
+            "use up to 128 letters, digits, dots, dashes and underscores."
+        )
+    return session_id
 
 
 class LogSession:
@@ -94,6 +48,8 @@ class LogSession:
     ) -> None:
         self.id = session_id
         self.options = options
+        self.lost: str | None = None
+        """Why this object can write no more, even if the session is opened again."""
         self._events = events
         self._store = store
         self._types = types
@@ -113,8 +69,14 @@ class LogSession:
             async with self._lock:
                 time = round(self._clock.now() * 1000)
                 numbered = list(enumerate(payloads, len(self._events)))
-                rows = [self._types.encode(payload, seq, time) for seq, payload in numbered]
-                await self._store.append(self.id, rows)
+                entries = [self._types.encode(payload, seq, time) for seq, payload in numbered]
+                if self.lost:
+                    raise SessionLostError(self.lost)
+                try:
+                    await self._store.append(self.id, entries)
+                except SessionLostError as error:
+                    self.lost = str(error)
+                    raise
                 for seq, payload in numbered:
                     event = Event(payload.event_type, seq, time, payload, payload.ignorable)
                     self._events.append(event)

@@ -1,47 +1,56 @@
 """The default store: one SQLite file, with a lock file for each session that is owned."""
 
 import hashlib
+import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 import anyio
 import filelock
 
-from host_shim.api import SessionBusyError, SessionInfo, StoreError, UnknownSessionError
-from host_shim.stores import Row
+from host_shim.api import SessionBusyError, SessionInfo, SessionLostError, StoreError
+from host_shim.stores import sql
+from host_shim.stores.base import Entry, Hit, Row
+from host_shim.stores.changes import Changes
+from host_shim.stores.sql import Database, T
 
-FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"VOIC")
 _SCHEMA = (
-    """CREATE TABLE sessions (
-        id TEXT PRIMARY KEY, workspace TEXT NOT NULL, parent TEXT,
-        created INTEGER NOT NULL, updated INTEGER NOT NULL, events INTEGER NOT NULL,
-        owner TEXT NOT NULL
+    *sql.TABLES,
+    """CREATE TABLE terms (
+        key INTEGER PRIMARY KEY, session TEXT NOT NULL, seq INTEGER NOT NULL,
+        time INTEGER NOT NULL, terms TEXT NOT NULL
     )""",
-    """CREATE TABLE events (
-        session TEXT NOT NULL REFERENCES sessions, seq INTEGER NOT NULL, type TEXT NOT NULL,
-        time INTEGER NOT NULL, data TEXT NOT NULL, ignorable INTEGER NOT NULL,
-        PRIMARY KEY (session, seq)
-    ) WITHOUT ROWID""",
+    "CREATE INDEX terms_of_session ON terms (session)",
+    """CREATE VIRTUAL TABLE search USING fts5 (
+        terms, content = terms, content_rowid = key, tokenize = 'porter ascii',
+        detail = none, columnsize = 0
+    )""",
+    """CREATE TRIGGER indexed AFTER INSERT ON terms BEGIN
+        INSERT INTO search (rowid, terms) VALUES (new.key, new.terms);
+    END""",
+    """CREATE TRIGGER unindexed AFTER DELETE ON terms BEGIN
+        INSERT INTO search (search, rowid, terms) VALUES ('delete', old.key, old.terms);
+    END""",
     f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    f"PRAGMA user_version = {sql.FORMAT_VERSION}",
 )
-_INFO = "SELECT id, workspace, parent, created, updated, events FROM sessions"
+_POLL_SECONDS = 0.1
+"""SQLite tells nobody of another process's commit."""
+_BUSY_SECONDS = 30
 
-_T = TypeVar("_T")
 
-
-class SqliteStore:
-    """Implements `Store`. The file is opened on first use and made on the first claim."""
+class SqliteStore(sql.SqlStore):
+    """Implements `Store`. The file is opened on first use and made on the first write."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = Path(path).resolve()
         self._connection: sqlite3.Connection | None = None
         self._claims: dict[str, filelock.BaseFileLock] = {}
+        self._changes = Changes(self.info)
         self._one_thread = anyio.CapacityLimiter(1)
 
     async def claim(
@@ -49,78 +58,123 @@ class SqliteStore:
     ) -> SessionInfo:
         def claim() -> SessionInfo:
             db = self._open()
-            lock = self._lock(session_id)
-            try:
+            with ExitStack() as on_failure:
+                lock = self._lock(session_id)
+                on_failure.callback(lock.release)
                 with _transaction(db):
-                    db.execute(
-                        "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?4, 0, ?5)"
-                        " ON CONFLICT (id) DO UPDATE SET owner = ?5",
-                        (session_id, workspace, parent, time, f"process {os.getpid()}"),
-                    )
-                    row = db.execute(f"{_INFO} WHERE id = ?", (session_id,)).fetchone()
-            except BaseException:
-                lock.release()
-                raise
+                    sql.create_session(db, session_id, workspace, parent, time)
+                    owner = f"process {os.getpid()}"
+                    db.execute("UPDATE sessions SET owner = ? WHERE id = ?", (owner, session_id))
+                    info = sql.session_info(db, session_id)
+                on_failure.pop_all()
             self._claims[session_id] = lock
-            return SessionInfo(*row)
+            assert info is not None
+            return info
 
         return await self._run(claim)
 
     async def release(self, session_id: str) -> None:
         if lock := self._claims.pop(session_id, None):
-            await self._run(lock.release)
+            with anyio.CancelScope(shield=True):
+                await self._run(lock.release)
 
-    async def append(self, session_id: str, rows: Sequence[Row]) -> None:
-        def append() -> None:
+    async def append(self, session_id: str, entries: Sequence[Entry]) -> None:
+        def append(db: Database) -> None:
             if session_id not in self._claims:
-                raise StoreError(f"Session {session_id} is closed.")
-            with _transaction(self._open()) as db:
-                db.executemany(
-                    "INSERT INTO events (session, type, seq, time, data, ignorable)"
-                    " VALUES (?, ?, ?, ?, ?, ?)",
-                    ((session_id, *row) for row in rows),
-                )
-                _, seq, time, _, _ = rows[-1]
-                db.execute(
-                    "UPDATE sessions SET updated = ?, events = ? WHERE id = ?",
-                    (time, seq + 1, session_id),
-                )
+                raise SessionLostError(f"Session {session_id} is closed.")
+            self._append(db, session_id, entries)
 
-        await self._run(append)
+        await self._writing(append)
+        self._changes.announce(session_id)
 
-    async def read(self, session_id: str) -> Sequence[Row]:
-        def read() -> list[Row]:
-            db = self._open() if self._path.exists() else None
-            if not db or not db.execute(f"{_INFO} WHERE id = ?", (session_id,)).fetchone():
-                raise UnknownSessionError(f"There is no session {session_id!r}.")
-            return db.execute(
-                "SELECT type, seq, time, data, ignorable FROM events"
-                " WHERE session = ? ORDER BY seq",
-                (session_id,),
-            ).fetchall()
+    async def wait(self, session_id: str, after: int) -> None:
+        await self._changes.wait(session_id, after, _POLL_SECONDS)
+
+    async def find(self, terms: Sequence[str], limit: int) -> Sequence[Hit]:
+        def find(db: sqlite3.Connection) -> list[Hit]:
+            hits: dict[str, Hit] = {}
+            query = (
+                "SELECT key, session, seq, time FROM search JOIN terms ON key = search.rowid"
+                " WHERE search MATCH ? ORDER BY search.rowid DESC"
+            )
+            with closing(db.execute(query, (_all_of(terms),))) as latest_first:
+                for hit in map(Hit._make, latest_first):
+                    if len(hits) >= limit:
+                        break
+                    hits.setdefault(hit.session, hit)
+            return list(hits.values())
+
+        return await self._reading(find)
+
+    async def having(self, term: str, keys: Sequence[int]) -> Sequence[int]:
+        query = (
+            "SELECT value FROM json_each(?) CROSS JOIN search"
+            " WHERE search.rowid = value AND search MATCH ?"
+        )
+        values = json.dumps(keys), _all_of([term])
+        return await self._reading(lambda db: [key for (key,) in db.execute(query, values)])
+
+    async def reindex(self, describe: Callable[[Row], Entry]) -> None:
+        # Rows can leave a full-text index only if it is sound.
+        await self._writing(lambda db: _tell_index(db, "rebuild"))
+        await super().reindex(describe)
+
+    async def delete(self, session_id: str) -> None:
+        def delete() -> None:
+            db = self._open()
+            with ExitStack() as locks, _transaction(db):
+                members = sql.family(db, session_id)
+                for member in members:
+                    locks.callback(self._lock(member).release)
+                sql.erase(db, members)
+                # Deleted words stay in the index until it is merged, and old pages in the journal.
+                _tell_index(db, "optimize")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+        await self._run(delete)
+
+    async def aclose(self) -> None:
+        def close() -> None:
+            while self._claims:
+                self._claims.popitem()[1].release()
+            if self._connection:
+                self._connection.close()
+                self._connection = None
+
+        with anyio.CancelScope(shield=True):
+            await self._run(close)
+
+    def _index(self, db: Database, session_id: str, entries: Sequence[Entry]) -> None:
+        db.executemany(
+            "INSERT INTO terms (session, seq, time, terms) VALUES (?, ?, ?, ?)",
+            [(session_id, each.row.seq, each.row.time, " ".join(each.terms)) for each in entries],
+        )
+
+    def _hold(self, db: Database, session_id: str) -> bool:
+        return sql.session_info(db, session_id) is not None
+
+    async def _reading(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        def read() -> T:
+            if self._connection or self._path.exists():
+                return work(self._open())
+            # Reading leaves no file behind.
+            with closing(sqlite3.connect(":memory:", isolation_level=None)) as empty:
+                _create_tables(empty)
+                return work(empty)
 
         return await self._run(read)
 
-    async def sessions(self) -> Sequence[SessionInfo]:
-        def sessions() -> list[SessionInfo]:
-            if not self._path.exists():
-                return []
-            rows = self._open().execute(f"{_INFO} ORDER BY updated DESC, rowid DESC")
-            return [SessionInfo(*row) for row in rows]
+    async def _writing(self, work: Callable[[Database], T]) -> T:
+        def write() -> T:
+            with _transaction(self._open()) as db:
+                return work(db)
 
-        return await self._run(sessions)
+        return await self._run(write)
 
-    async def aclose(self) -> None:
-        for session_id in list(self._claims):
-            await self.release(session_id)
-        if self._connection:
-            await self._run(self._connection.close)
-            self._connection = None
-
-    async def _run(self, work: Callable[[], _T]) -> _T:
+    async def _run(self, work: Callable[[], T]) -> T:
         try:
             return await anyio.to_thread.run_sync(work, limiter=self._one_thread)
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, UnicodeError) as error:
             raise StoreError(f"The store {self._path} cannot be used: {error}.") from error
 
     def _lock(self, session_id: str) -> filelock.BaseFileLock:
@@ -133,7 +187,7 @@ class SqliteStore:
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
-            query = "SELECT owner FROM sessions WHERE id = ?"
+            query = "SELECT owner FROM sessions WHERE id = ? AND owner IS NOT NULL"
             (owner,) = self._open().execute(query, (session_id,)).fetchone() or ("another process",)
             raise SessionBusyError(f"Session {session_id} is in use by {owner}.") from None
         return lock
@@ -143,7 +197,9 @@ class SqliteStore:
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not self._path.exists():
                 self._path.touch(mode=0o600)
-            db = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             try:
                 self._prepare(db)
             except BaseException:
@@ -155,27 +211,36 @@ class SqliteStore:
     def _prepare(self, db: sqlite3.Connection) -> None:
         db.execute("PRAGMA synchronous = FULL")
         db.execute("PRAGMA fullfsync = ON")
+        db.execute("PRAGMA secure_delete = ON")
         if _is_blank(db):
             # Changing the journal mode ignores SQLite's busy timeout, so first openers take turns.
             with filelock.FileLock(f"{self._path}-setup", mode=0o600):
                 if _is_blank(db):
                     db.execute("PRAGMA journal_mode = WAL")
-                    with _transaction(db):
-                        for statement in _SCHEMA:
-                            db.execute(statement)
+                    _create_tables(db)
         (application,) = db.execute("PRAGMA application_id").fetchone()
         (version,) = db.execute("PRAGMA user_version").fetchone()
         if application != _APPLICATION_ID:
             raise StoreError(f"{self._path} is another program's database.")
-        if version > FORMAT_VERSION:
-            raise StoreError(
-                f"The store {self._path} was written by a newer version (format {version}; "
-                f"this one reads up to {FORMAT_VERSION}). Upgrade to open it."
-            )
+        sql.check_version(version, self._path)
+
+
+def _create_tables(db: sqlite3.Connection) -> None:
+    with _transaction(db):
+        for statement in _SCHEMA:
+            db.execute(statement)
 
 
 def _is_blank(db: sqlite3.Connection) -> bool:
     return db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _all_of(terms: Sequence[str]) -> str:
+    return " AND ".join('"' + term.replace('"', '""') + '"' for term in terms)
+
+
+def _tell_index(db: Database, command: str) -> None:
+    db.execute("INSERT INTO search (search) VALUES (?)", (command,))
 
 
 @contextmanager

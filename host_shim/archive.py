@@ -1,0 +1,178 @@
+"""Every stored session, whoever owns it: reading, searching, copying and deleting."""
+
+import hashlib
+import os
+import re
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import aclosing, asynccontextmanager
+
+import anyio
+
+from host_shim import export, search
+from host_shim.api import (
+    Clock,
+    Event,
+    HostError,
+    Match,
+    SessionForked,
+    SessionInfo,
+    StoreError,
+    TurnEnd,
+    TurnStart,
+)
+from host_shim.clock import SystemClock
+from host_shim.event_types import EventTypes, findable_text
+from host_shim.plugins import load_plugins
+from host_shim.session import SESSION_ID, check_session_id
+from host_shim.stores import Entry, Row, SessionCopy, Store, open_store
+from host_shim.stores.base import unknown_session
+from host_shim.words import excerpt, query_terms
+
+_DIGEST = re.compile(r"[0-9a-f]{64}")
+_TURN_EDGES = (TurnStart.event_type, TurnEnd.event_type)
+
+
+class StoreArchive:
+    """Implements `host_shim.api.Archive`. It is `host.archive`, or comes from `open_archive`."""
+
+    def __init__(self, store: Store, types: EventTypes, clock: Clock) -> None:
+        self._store = store
+        self._types = types
+        self._clock = clock
+
+    async def info(self, session_id: str) -> SessionInfo | None:
+        return await self._store.info(session_id) if SESSION_ID.fullmatch(session_id) else None
+
+    async def recent(
+        self,
+        limit: int,
+        *,
+        after: SessionInfo | None = None,
+        workspace: str | None = None,
+        starred: bool = False,
+    ) -> Sequence[SessionInfo]:
+        return await self._store.recent(limit, after=after, workspace=workspace, starred=starred)
+
+    async def children(self, session_id: str) -> Sequence[SessionInfo]:
+        return await self._store.children(session_id) if SESSION_ID.fullmatch(session_id) else []
+
+    async def search(self, words: str, limit: int) -> Sequence[Match]:
+        hits, terms = await search.rank(self._store, query_terms(words), limit)
+        matches = []
+        for hit in hits:
+            if info := await self._store.info(hit.session):
+                for event in await self.read(hit.session, after=hit.seq - 1, limit=1):
+                    matches.append(Match(info, hit.seq, excerpt(findable_text(event.data), terms)))
+        return matches
+
+    async def read(
+        self, session_id: str, *, after: int = -1, limit: int | None = None
+    ) -> Sequence[Event]:
+        rows = await self._store.read(_possible(session_id), after=after, limit=limit)
+        return await anyio.to_thread.run_sync(self._types.decode, session_id, rows)
+
+    async def wait(self, session_id: str, after: int, seconds: float) -> bool:
+        """Whether an event later than `after` exists, or came within that many real seconds."""
+        with anyio.move_on_after(seconds):
+            await self._store.wait(_possible(session_id), after)
+        return (await self._existing(session_id)).events > max(after + 1, 0)
+
+    async def keep(self, session_id: str, data: bytes) -> str:
+        digest = hashlib.sha256(data).hexdigest()
+        await self._store.keep(_possible(session_id), digest, data)
+        return digest
+
+    async def fetch(self, session_id: str, digest: str) -> bytes:
+        _possible(session_id)
+        data = await self._store.fetch(session_id, digest) if _DIGEST.fullmatch(digest) else None
+        if data is None:
+            raise HostError(f"Session {session_id} has no file {digest[:80]!r}.")
+        return data
+
+    async def fork(
+        self, source: str, new_id: str, *, through: int, parent: str | None = None
+    ) -> SessionInfo:
+        """Start a session with copies of the events up to and with `through`, and of the files."""
+        check_session_id(new_id)
+        info, rows = await self._existing(source), await self._store.read(source)
+        if not -1 <= through < len(rows):
+            raise HostError(f"Session {source} has no event {through}.")
+        copied, left = rows[: through + 1], rows[through + 1 :]
+        now = round(self._clock.now() * 1000)
+        mark = SessionForked(source, whole=not any(row.type in _TURN_EDGES for row in left))
+        entries = await anyio.to_thread.run_sync(
+            lambda: [self._types.describe(source, row) for row in copied]
+        )
+        entries.append(self._types.encode(mark, len(entries), now))
+        files = await self._store.files(source)
+        await self._store.add([SessionCopy(new_id, info.workspace, parent, now, entries, files)])
+        return await self._existing(new_id)
+
+    async def export(self, session_id: str) -> list[bytes]:
+        """The lines of an export, each with its newline. It needs no plugin."""
+        # The log is read before its children, so every session that it names is included.
+        info, rows = await self._existing(session_id), await self._store.read(session_id)
+        files, children = await self._store.files(session_id), await self.children(session_id)
+        lines = await anyio.to_thread.run_sync(
+            export.write_session, info, rows, files, len(children)
+        )
+        for child in children:
+            lines += await self.export(child.id)
+        return lines
+
+    async def restore(self, lines: Iterable[bytes]) -> SessionInfo:
+        """Store an export's sessions, all or none, and return its first.
+
+        The lines, such as a file opened in binary, are read in a thread.
+        """
+        first, *rest = await anyio.to_thread.run_sync(export.read_sessions, lines, self._types)
+        if first.parent is not None and not await self.info(first.parent):
+            first = first._replace(parent=None)
+        await self._store.add([first, *rest])
+        return await self._existing(first.id)
+
+    async def delete(self, session_id: str) -> None:
+        """Remove the session with its children, files and index entries.
+
+        Raises `SessionBusyError` while any process, this one too, has one of them open.
+        """
+        await self._existing(session_id)
+        await self._store.delete(session_id)
+
+    async def reindex(self) -> None:
+        """Rebuild the search index, titles and stars from the logs, with the loaded plugins."""
+
+        def describe(row: Row) -> Entry:
+            try:
+                return self._types.describe("", row)
+            except StoreError:
+                return Entry(row)  # One damaged event must not keep the rest from being found.
+
+        await self._store.reindex(describe)
+
+    async def _existing(self, session_id: str) -> SessionInfo:
+        if info := await self.info(session_id):
+            return info
+        raise unknown_session(session_id)
+
+
+@asynccontextmanager
+async def open_archive(
+    store: Store | str | os.PathLike[str],
+    *,
+    plugins: Iterable[object] = (),
+    clock: Clock | None = None,
+    discover: bool = True,
+) -> AsyncIterator[StoreArchive]:
+    """A store's sessions, without a host. Plugins supply their event types and are not started."""
+    manager = load_plugins(plugins, discover=discover)
+    if isinstance(store, str | os.PathLike):
+        store = open_store(store, manager)
+    async with aclosing(store):
+        yield StoreArchive(store, EventTypes(manager), clock or SystemClock())
+
+
+def _possible(session_id: str) -> str:
+    if not SESSION_ID.fullmatch(session_id):
+        raise unknown_session(session_id)
+    return session_id

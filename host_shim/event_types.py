@@ -1,0 +1,106 @@
+"""The registry that turns payloads into rows and back."""
+
+from collections.abc import Iterable
+from itertools import chain
+
+import msgspec
+import pluggy
+
+from host_shim import words
+from host_shim.api import (
+    AgentOffer,
+    AssistantMessage,
+    Event,
+    HostError,
+    InboxClaimed,
+    InboxDiscarded,
+    InboxQueued,
+    Payload,
+    SessionForked,
+    SessionLabelled,
+    StoreError,
+    Thought,
+    ToolFinished,
+    ToolStarted,
+    TurnEnd,
+    TurnStart,
+    TurnUsage,
+)
+from host_shim.driver import DriverRecord
+from host_shim.stores import Entry, Row
+
+_HOST_TYPES: tuple[type[Payload], ...] = (
+    AgentOffer,
+    AssistantMessage,
+    DriverRecord,
+    InboxClaimed,
+    InboxDiscarded,
+    InboxQueued,
+    SessionForked,
+    SessionLabelled,
+    Thought,
+    ToolFinished,
+    ToolStarted,
+    TurnEnd,
+    TurnStart,
+    TurnUsage,
+)
+_OPENING_CHARS = 80
+_TITLE_CHARS = 200
+
+
+class EventTypes:
+    def __init__(self, plugins: pluggy.PluginManager) -> None:
+        kinds = chain(_HOST_TYPES, *plugins.hook.host_event_types())
+        self._decoders = {kind.event_type: msgspec.json.Decoder(kind) for kind in kinds}
+
+    def encode(self, payload: Payload, seq: int, time: int) -> Entry:
+        if payload.event_type not in self._decoders:
+            raise HostError(f"No plugin has registered the event type {payload.event_type}.")
+        try:
+            data = msgspec.json.encode(payload).decode()
+        except UnicodeEncodeError as error:
+            raise HostError(f"The text is not valid Unicode: {error.reason}.") from error
+        return _entry(Row(payload.event_type, seq, time, data, payload.ignorable), payload)
+
+    def understands(self, row: Row) -> bool:
+        return row.ignorable or row.type in self._decoders
+
+    def decode(self, session_id: str, rows: Iterable[Row]) -> list[Event]:
+        """An event of an unknown type keeps its raw JSON."""
+        return [
+            Event(r.type, r.seq, r.time, self._payload(r, session_id), r.ignorable) for r in rows
+        ]
+
+    def describe(self, session_id: str, row: Row) -> Entry:
+        return _entry(row, self._payload(row, session_id))
+
+    def require(self, session_id: str, rows: Iterable[Row]) -> None:
+        """Refuse a log that cannot be understood in full."""
+        for row in rows:
+            if not self.understands(row):
+                raise HostError(
+                    f"Session {session_id} has events of the type {row.type}, "
+                    "and no installed plugin provides it."
+                )
+
+    def _payload(self, row: Row, session_id: str) -> Payload | msgspec.Raw:
+        decoder = self._decoders.get(row.type)
+        try:
+            return decoder.decode(row.data) if decoder else msgspec.Raw(row.data)
+        except msgspec.DecodeError as error:
+            raise StoreError(f"Event {row.seq} of {session_id} is damaged: {error}.") from error
+
+
+def findable_text(payload: object) -> str:
+    if isinstance(payload, SessionLabelled):
+        return payload.title or ""
+    return payload.searchable() if isinstance(payload, Payload) else ""
+
+
+def _entry(row: Row, payload: object) -> Entry:
+    text = findable_text(payload)
+    if isinstance(payload, SessionLabelled):
+        title = payload.title and words.one_line(payload.title, _TITLE_CHARS)
+        return Entry(row, words.index_terms(text), title=title, starred=payload.starred)
+    return Entry(row, words.index_terms(text), words.one_line(text, _OPENING_CHARS))
