@@ -261,6 +261,20 @@ class Match(Record, frozen=True):
     excerpt: str
 
 
+def talk_in(events: Sequence[Event]) -> str:
+    """What was said to an agent and by it, as text for a model that was not there."""
+    said = []
+    for event in events:
+        match event.data:
+            case InboxQueued():
+                said.append(f"user: {event.data.searchable()}")
+            case AssistantMessage(text=text):
+                said.append(f"agent: {text}")
+            case ToolStarted(call=call):
+                said.append(f"agent used {call.name}: {call.detail[:1000]}")
+    return "\n".join(said)
+
+
 @dataclass(frozen=True)
 class Tool:
     """A tool for one agent's scope."""

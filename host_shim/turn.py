@@ -13,12 +13,15 @@ from host_shim.api import (
     Message,
     Payload,
     Supervisor,
+    Thought,
     ToolCall,
     ToolFinished,
     ToolRefusedError,
     ToolStarted,
     TurnEnd,
     TurnEndReason,
+    TurnUsage,
+    Usage,
 )
 from host_shim.driver import DriverContext
 from host_shim.inbox import Inbox
@@ -26,6 +29,7 @@ from host_shim.inbox import Inbox
 ReportType = Literal["progress", "result", "warning", "error", "question"]
 
 _LOGGED_OUTPUT_CHARS = 20_000
+_THOUGHT_SECONDS = 1.0
 
 
 class Turn:
@@ -46,6 +50,8 @@ class Turn:
         self._inbox = inbox
         self._supervisor = supervisor
         self._streamed: list[str] = []
+        self._thinking = ""
+        self._thought_at = context.clock.now()
         self._offered: set[str] = set()
         self._busy_with: set[object] = set()
         self._last_life = context.clock.now()
@@ -92,7 +98,19 @@ class Turn:
             if supervisor := self._supervisor():
                 supervisor.text_streamed(delta)
 
+    async def think(self, delta: str) -> None:
+        """Add to the agent's thinking, which is logged in pieces about a second apart."""
+        self.alive()
+        self._thinking += delta
+        if self._last_life - self._thought_at >= _THOUGHT_SECONDS:
+            await self._end_thought()
+
+    async def used(self, usage: Usage) -> None:
+        if usage != Usage():
+            await self._log(TurnUsage(self.number, usage))
+
     async def end_text(self) -> None:
+        await self._end_thought()
         text, self._streamed = "".join(self._streamed), []
         if text.strip():
             await self._log(AssistantMessage(self.number, text))
@@ -164,6 +182,11 @@ class Turn:
         await self._ended.wait()
         assert self._end is not None
         return self._end
+
+    async def _end_thought(self) -> None:
+        thought, self._thinking, self._thought_at = self._thinking, "", self._last_life
+        if thought:
+            await self._log(Thought(self.number, thought))
 
     @contextmanager
     def _waiting(self) -> Iterator[None]:

@@ -72,7 +72,16 @@ class AgentCall:
         kind = self._kind
         name = self._tool if kind in ("other", "think") else kind
         acts = kind not in _READ_ONLY_KINDS
-        return ToolCall(self.id, name, self._summary(), self._detail(), acts)
+        return ToolCall(self.id, name, self._summary(), self._detail(), acts, self._parent)
+
+    @property
+    def _parent(self) -> str | None:
+        match self._fields:
+            case {"parent": str(parent)} | {
+                "_meta": {"claudeCode": {"parentToolUseId": str(parent)}}
+            }:
+                return parent
+        return None
 
     @property
     def _kind(self) -> str:

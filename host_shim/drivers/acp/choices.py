@@ -1,16 +1,22 @@
 """The modes and models that an agent offers for a session, and how one is chosen."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from host_shim import api
 from host_shim.api import HostError
 from host_shim.drivers.acp.wire import Json
 
-Category = Literal["mode", "model"]
+Category = Literal["mode", "model", "thought_level"]
 
+_CATEGORIES: dict[Literal["model", "permission_mode", "effort"], Category] = {
+    "model": "model",
+    "permission_mode": "mode",
+    "effort": "thought_level",
+}
 _LISTED = 40
 
 
@@ -21,6 +27,7 @@ class Choice:
     method: str
     """With `params`, the request that selects it."""
     params: Json
+    current: bool
 
 
 def offered(session: Json, category: Category) -> list[Choice]:
@@ -33,15 +40,39 @@ def offered(session: Json, category: Category) -> list[Choice]:
                     entry["name"],
                     "session/set_config_option",
                     {"configId": option["id"], "value": entry["value"]},
+                    entry["value"] == option.get("currentValue"),
                 )
                 for entry in _ungrouped(option["options"])
             ]
-    entries = (session.get(f"{category}s") or {}).get(f"available{category.title()}s", ())
+    listing = session.get(f"{category}s") or {}
+    current = listing.get(f"current{category.title()}Id")
     key = "id" if category == "mode" else "modelId"
     return [
-        Choice(e[key], e["name"], f"session/set_{category}", {f"{category}Id": e[key]})
-        for e in entries
+        Choice(
+            e[key],
+            e["name"],
+            f"session/set_{category}",
+            {f"{category}Id": e[key]},
+            e[key] == current,
+        )
+        for e in listing.get(f"available{category.title()}s", ())
     ]
+
+
+def summary(
+    session: Json, chosen: Mapping[str, str], launch_modes: Iterable[str]
+) -> list[api.Choice]:
+    """The lists as a user is shown them. `chosen` has the labels that were selected since."""
+    lists = []
+    for option, category in _CATEGORIES.items():
+        choices = offered(session, category)
+        values = {choice.label: choice.title for choice in choices}
+        if category == "mode":
+            values |= {mode: mode.replace("-", " ").capitalize() for mode in launch_modes}
+        current = chosen.get(option) or next((c.label for c in choices if c.current), None)
+        if values:
+            lists.append(api.Choice(option, current, values))
+    return lists
 
 
 def choose(choices: list[Choice], wanted: str, what: str, also: Iterable[str] = ()) -> Choice:

@@ -9,7 +9,7 @@ import anyio
 from acp import RequestError
 from anyio.abc import TaskGroup
 
-from host_shim.api import Message, ToolRefusedError
+from host_shim.api import AgentOffer, Message, StoreError, ToolRefusedError
 from host_shim.driver import Driver, DriverContext, TurnFailedError
 from host_shim.drivers.acp.dsh import DshLink
 from host_shim.drivers.acp.exchange import Exchange
@@ -21,6 +21,7 @@ from host_shim.turn import Turn
 # The application's settings hold the token with which an agent could approve its own requests.
 _WITHHELD_PREFIX = "VOICE_ASSISTANT_"
 _CANCEL_REPEAT_SECONDS = 0.5
+_COMMANDS_SECONDS = 0.5
 
 
 @asynccontextmanager
@@ -37,11 +38,15 @@ async def acp_driver(
     unanswered for `cancel_seconds` is killed, and its session resumed by the next turn.
     """
     async with anyio.create_task_group() as tasks:
-        yield _AcpDriver(context, _environment(env or {}), tasks, start_seconds, cancel_seconds)
+        yield _AcpDriver(context, environment(env or {}), tasks, start_seconds, cancel_seconds)
         tasks.cancel_scope.cancel()
 
 
-def _environment(extra: Mapping[str, str]) -> dict[str, str]:
+def new_link(context: DriverContext, env: Mapping[str, str]) -> AgentLink:
+    return (DshLink if context.options.preset == "dsh" else AgentLink)(context, env)
+
+
+def environment(extra: Mapping[str, str]) -> dict[str, str]:
     merged = {**os.environ, **extra}
     env = {k: v for k, v in merged.items() if not k.upper().startswith(_WITHHELD_PREFIX)}
     # Calls to our tools, and their token, must not take the way through a proxy.
@@ -75,15 +80,29 @@ class _Launch:
                 async with self.link.connected(start_seconds):
                     self._settled.set()
                     try:
-                        await anyio.sleep_forever()
+                        await self._log_offers()
                     finally:
                         if not self.busy:
                             await self.link.process.ask_to_exit()
         except Exception as error:
             self._failure = _cause(error)
+            if self.link.context.offered is None:  # The next turn tells the cause.
+                with suppress(StoreError):
+                    await self.link.context.offer(AgentOffer())
         finally:
             self._settled.set()
             self._gone.set()
+
+    async def _log_offers(self) -> None:
+        link = self.link
+        # Agents list their commands just after they have opened the session.
+        with anyio.move_on_after(_COMMANDS_SECONDS):
+            await link.offer_changed.wait()
+        while True:
+            link.offer_changed = anyio.Event()
+            with suppress(StoreError):
+                await link.context.offer(link.offer)
+            await link.offer_changed.wait()
 
     async def ready(self) -> None:
         await self._settled.wait()
@@ -109,7 +128,7 @@ class _AcpDriver:
         self._tasks = tasks
         self._start_seconds = start_seconds
         self._cancel_seconds = cancel_seconds
-        self._launch: _Launch | None = None
+        self._launch = self._start()
 
     async def run_turn(self, turn: Turn) -> None:
         launch = await self._started()
@@ -129,15 +148,16 @@ class _AcpDriver:
             raise
 
     async def _started(self) -> _Launch:
-        if self._launch and self._launch.spent:
+        if self._launch.spent:
             await self._launch.stop()
-            self._launch = None
-        if self._launch is None:
-            kind = DshLink if self._context.options.preset == "dsh" else AgentLink
-            self._launch = _Launch(kind(self._context, self._env))
-            self._tasks.start_soon(self._launch.run, self._start_seconds)
+            self._launch = self._start()
         await self._launch.ready()
         return self._launch
+
+    def _start(self) -> _Launch:
+        launch = _Launch(new_link(self._context, self._env))
+        self._tasks.start_soon(launch.run, self._start_seconds)
+        return launch
 
     async def _warn_of_lost_history(self, link: AgentLink, turn: Turn) -> None:
         # With no tools the turn's text is an answer that a program reads, so nothing is added.
@@ -146,7 +166,7 @@ class _AcpDriver:
                 await turn.report(
                     "warning",
                     f"The agent starts without its earlier conversation: "
-                    f"{link.lost_history.rstrip('.')}.",
+                    f"{link.lost_history.rstrip('.')}. It gets the last messages as text instead.",
                 )
         link.lost_history = None
 
@@ -155,7 +175,7 @@ class _AcpDriver:
         exchange = link.exchange = Exchange(turn, self._context)
         launch.busy = True
         # Outside the turn's scope, because a cancelled turn still waits for this answer.
-        answer = asyncio.create_task(link.prompt("\n\n".join(m.text for m in turn.messages)))
+        answer = asyncio.create_task(link.prompt(turn.messages))
         answer.add_done_callback(lambda done: done.cancelled() or done.exception())
         try:
             async with exchange.running(), anyio.create_task_group() as steers:
@@ -175,6 +195,7 @@ class _AcpDriver:
                 launch.busy = not answer.done()
                 answer.cancel()
                 await exchange.close_calls()
+                await turn.used(exchange.usage())
         answer.result()
 
     async def _cancel(self, launch: _Launch, answer: asyncio.Task[None]) -> None:

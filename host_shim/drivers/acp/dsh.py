@@ -1,5 +1,6 @@
 """DeepSeek Harness: ACP for its session, and the plugin in dsh_bridge.mjs for what ACP lacks."""
 
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -54,9 +55,9 @@ class DshLink(AgentLink):
         ]
         await self._bridge.send_request("begin", {"tools": tools})
 
-    async def prompt(self, text: str) -> None:
+    async def prompt(self, messages: Sequence[Message]) -> None:
         try:
-            await super().prompt(text)
+            await super().prompt(messages)
         finally:
             # Its answer also comes after everything that the bridge sent during the turn.
             reason = await self._bridge.send_request("end", {})
@@ -70,7 +71,8 @@ class DshLink(AgentLink):
                     raise TurnFailedError("The agent cancelled the turn.", "aborted")
 
     async def steer(self, message: Message) -> bool:
-        return bool(await self._bridge.send_request("steer", {"text": message.text}))
+        text = await self.prompts.text([message])
+        return bool(await self._bridge.send_request("steer", {"text": text}))
 
     async def _prepare_launch(self, stack: AsyncExitStack) -> dict[str, str]:
         self._bridged = anyio.Event()
@@ -120,6 +122,8 @@ class DshLink(AgentLink):
             match method:
                 case "update":
                     exchange.update(params)
+                case "usage":
+                    exchange.count_tokens(params)
                 case "hold":
                     call = _as_acp_call(**params)
                     # The harness asks by itself before it leaves the sandbox. Once is enough.
@@ -147,8 +151,9 @@ def _unsandboxed(arguments: object) -> bool:
     return wanted == "danger-full-access"
 
 
-def _as_acp_call(id: str, name: str, input: Any) -> Json:
+def _as_acp_call(id: str, name: str, input: Any, parent: str | None = None) -> Json:
     call = {"toolCallId": id, "title": name, "kind": _KINDS.get(name, "other"), "rawInput": input}
+    call["parent"] = parent
     match name, input:
         case "write", {"file_path": str(path), "content": str(new)}:
             call["content"] = [{"type": "diff", "path": path, "newText": new}]

@@ -72,6 +72,7 @@ class Bridge {
   agent
   endReason = null
   inTurn = false
+  lastSubagentCall = null
   /** The answers owed for steers that are neither claimed nor withdrawn, by message id. */
   steers = new Map()
   /** The definition and disposers of each scoped tool, by name. */
@@ -154,9 +155,12 @@ class Bridge {
   }
 
   /** Runs for the tools of subagents too. Scoped tools are supervised when the host runs them. */
-  async hold({ callId, name, arguments: input, signal }, next) {
+  async hold({ callId, name, arguments: input, signal, agent }, next) {
     if (this.scoped.has(name)) return next()
-    const { refusal } = await this.host.ask('hold', { id: callId, name, input }, signal)
+    const nested = agent !== undefined && agent !== this.agent
+    if (!nested && name.startsWith('subagent')) this.lastSubagentCall = callId
+    const parent = nested ? this.lastSubagentCall : null
+    const { refusal } = await this.host.ask('hold', { id: callId, name, input, parent }, signal)
     return refusal === undefined ? next() : { kind: 'deny', reason: refusal }
   }
 
@@ -174,13 +178,18 @@ class Bridge {
   }
 
   streamed(agent, { chunk, attemptId }) {
-    const spoken = agent === this.agent && chunk?.type === 'text-delta'
-    this.host.notify(
-      'update',
-      spoken
-        ? { sessionUpdate: 'agent_message_chunk', messageId: attemptId, content: { text: chunk.text } }
-        : { sessionUpdate: 'agent_thought_chunk' },
-    )
+    const own = agent === this.agent
+    const content = { text: chunk?.text }
+    if (chunk?.type === 'usage') {
+      const { inputTokens, outputTokens, cacheReadTokens: cachedReadTokens } = chunk.usage
+      this.host.notify('usage', { inputTokens, outputTokens, cachedReadTokens })
+    } else if (own && chunk?.type === 'text-delta') {
+      this.host.notify('update', { sessionUpdate: 'agent_message_chunk', messageId: attemptId, content })
+    } else {
+      // Without content it is only a sign of life.
+      const thought = own && chunk?.type === 'reasoning-delta'
+      this.host.notify('update', { sessionUpdate: 'agent_thought_chunk', ...(thought && { content }) })
+    }
   }
 }
 

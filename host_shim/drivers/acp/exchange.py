@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import anyio
 
-from host_shim.api import Message, ToolCall, ToolRefusedError
+from host_shim.api import Message, ToolCall, ToolRefusedError, TurnUsage, Usage
 from host_shim.driver import DriverContext
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.presets import NO_TOOLS
@@ -35,6 +35,8 @@ class Exchange:
         self._message_id: str | None = None
         self._requests: set[anyio.CancelScope] = set()
         self._closed = False
+        self._tokens = [0, 0]
+        self._session_cost: float | None = None
         self._queue, self._steps = anyio.create_memory_object_stream[Callable[[], Awaitable[None]]](
             math.inf
         )
@@ -58,6 +60,21 @@ class Exchange:
         for call in self._calls.values():
             if call.logged and not call.finished:
                 await self.turn.tool_finished(call.id, _UNFINISHED, failed=True)
+
+    def count_tokens(self, usage: Json) -> None:
+        def count(*names: str) -> int:
+            return sum(usage[name] for name in names if isinstance(usage.get(name), int))
+
+        self._tokens[0] += count("inputTokens", "cachedReadTokens", "cachedWriteTokens")
+        self._tokens[1] += count("outputTokens")
+
+    def usage(self) -> Usage:
+        """Agents tell what the whole session has cost, so this turn's part is what is new."""
+        cost = self._session_cost
+        logged = (e.data for e in self._context.session.events if isinstance(e.data, TurnUsage))
+        if cost and cost >= (before := sum(each.usage.cost or 0 for each in logged)):
+            cost -= before
+        return Usage(self._tokens[0], self._tokens[1], cost or None)
 
     def update(self, update: Json) -> None:
         self._post(partial(self._apply, update))
@@ -143,6 +160,10 @@ class Exchange:
                     self._message_id = update.get("messageId")
                     await self.turn.end_text()
                 self.turn.stream(text)
+            case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
+                await self.turn.think(text)
+            case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": amount}}:
+                self._session_cost = float(amount)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
                 await self._track(update)
 

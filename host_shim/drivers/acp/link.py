@@ -1,21 +1,32 @@
 """One running agent and its session, spoken to in standard ACP."""
 
 import importlib
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import anyio
 from acp import PROTOCOL_VERSION, RequestError
 from acp.schema import RequestPermissionRequest, SessionNotification
 
-from host_shim.api import HostError, Message, Tool, ToolCall, ToolRefusedError
+from host_shim.api import (
+    AgentOffer,
+    HostError,
+    Message,
+    SessionForked,
+    Tool,
+    ToolCall,
+    ToolRefusedError,
+    TurnStart,
+)
 from host_shim.driver import DriverContext, TurnFailedError
 from host_shim.drivers.acp.calls import AgentCall
-from host_shim.drivers.acp.choices import choose, offered
+from host_shim.drivers.acp.choices import Choice, choose, offered, summary
 from host_shim.drivers.acp.exchange import NO_TURN, Exchange
 from host_shim.drivers.acp.presets import NO_TOOLS, Mode, agent_command, find_preset
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
+from host_shim.drivers.acp.prompts import Prompts
 from host_shim.drivers.acp.wire import Json
 
 _AUTH_REQUIRED = RequestError.auth_required().code
@@ -29,6 +40,7 @@ _LATE_MESSAGES_GUIDANCE = (
 
 class AgentLink:
     process: AgentProcess
+    prompts: Prompts
     session_id = ""
 
     def __init__(self, context: DriverContext, env: Mapping[str, str]) -> None:
@@ -36,7 +48,12 @@ class AgentLink:
         self.exchange: Exchange | None = None
         """Set while a turn runs. What the agent sends at other times reaches no one."""
         self.lost_history: str | None = None
-        """Why an earlier session could not be resumed."""
+        """Why the agent does not have the session's earlier turns."""
+        self.offer_changed = anyio.Event()
+        self._is_new = False
+        self._session: Json = {}
+        self._chosen: dict[str, str] = {}
+        self._commands: dict[str, str] = {}
         self._env = dict(env)
         self._preset = find_preset(context.options.preset)
         self._mode = self._preset.modes.get(context.options.permission_mode or "", Mode())
@@ -57,10 +74,18 @@ class AgentLink:
     def steers(self) -> bool:
         return bool(_dig(self._greeting, "_meta", "steering", "supported"))
 
+    @property
+    def offer(self) -> AgentOffer:
+        modes = [mode for mode in self._preset.modes if mode != NO_TOOLS]
+        return AgentOffer(tuple(summary(self._session, self._chosen, modes)), self._commands)
+
     @asynccontextmanager
-    async def connected(self, seconds: float) -> AsyncIterator[None]:
+    async def greeted(self, seconds: float) -> AsyncIterator[AsyncExitStack]:
+        """The process, with no session yet."""
         options = self.context.options
         async with AsyncExitStack() as stack:
+            folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
+            self.prompts = Prompts(self.context, folder)
             argv = await anyio.to_thread.run_sync(
                 lambda: agent_command(options.preset, path=self._env.get("PATH"))
             )
@@ -70,10 +95,24 @@ class AgentLink:
             )
             async with self._starting(seconds):
                 await self._initialize()
+            yield stack
+
+    @asynccontextmanager
+    async def connected(self, seconds: float) -> AsyncIterator[None]:
+        async with self.greeted(seconds) as stack:
             servers = await self._serve_tools(stack)
             async with self._starting(seconds):
-                await self._configure(await self._open_session(servers))
+                self._session = await self._open_session(servers)
+                await self._configure(self._session)
             yield
+
+    async def list_sessions(self, seconds: float) -> list[Json]:
+        """The first page of the agent's own sessions in this folder."""
+        if self._can("sessionCapabilities", "list") is None:
+            return []
+        async with self._starting(seconds):
+            request = self.process.connection.send_request
+            return list((await request("session/list", {"cwd": self.context.cwd}))["sessions"])
 
     async def begin_turn(self) -> None:
         """Store the session's id now: some agents cannot resume one that was never prompted."""
@@ -81,9 +120,15 @@ class AgentLink:
         if self.context.remembered()[-1:] != [record]:
             await self.context.remember(record)
 
-    async def prompt(self, text: str) -> None:
+    async def prompt(self, messages: Sequence[Message]) -> None:
         """Return when the agent has completed the turn."""
-        answer = await self._request("session/prompt", prompt=text_blocks(text))
+        # A slash command is one only at the start of a prompt.
+        carries = self._is_new and not messages[0].text.startswith("/")
+        carried = self.context.earlier_talk() if carries else ""
+        self._is_new &= not carries
+        answer = await self._request("session/prompt", prompt=await self._blocks(messages, carried))
+        if self.exchange and isinstance(usage := answer.get("usage"), dict):
+            self.exchange.count_tokens(usage)
         match answer.get("stopReason"):
             case "max_tokens":
                 raise TurnFailedError("The model reached its limit of tokens.", "max-tokens")
@@ -98,7 +143,7 @@ class AgentLink:
         """Whether the running turn took the message."""
         answer = await self._request(
             "_session/steering",
-            prompt=text_blocks(message.text),
+            prompt=await self._blocks([message]),
             _meta={"steering": {"idleBehavior": "promptRequired"}},
         )
         if answer.get("outcome") == "startedNewTurn":
@@ -125,6 +170,10 @@ class AgentLink:
             way = next(filter(None, ways), "Log in with the agent's own program.")
             said = f"{said.rstrip('.')}. {way}"
         return one_line(said)
+
+    async def _blocks(self, messages: Sequence[Message], before: str = "") -> list[Json]:
+        images = bool(self._can("promptCapabilities", "image"))
+        return await self.prompts.blocks(messages, images=images, before=before)
 
     async def _prepare_launch(self, stack: AsyncExitStack) -> dict[str, str]:
         """Set up what must exist before the process, and return more of its environment."""
@@ -175,14 +224,14 @@ class AgentLink:
             except HostError as reason:
                 self.lost_history = str(reason)
         session: Json = await self.process.connection.send_request("session/new", params)
-        self.session_id = session["sessionId"]
+        self.session_id, self._is_new = session["sessionId"], True
         return session
 
     async def _resume(self, record: Json, params: Json) -> Json:
-        if record["session"] != self.context.session.id:
-            raise HostError("it belongs to the session that this one was copied from")
         self.session_id = record["agentSession"]
         try:
+            if record["session"] != self.context.session.id:
+                return await self._fork(record["session"], params)
             if self._can("sessionCapabilities", "resume") is not None:
                 return await self._request("session/resume", **params)
             if not self._can("loadSession"):
@@ -192,26 +241,58 @@ class AgentLink:
             if error.code == _AUTH_REQUIRED:
                 raise  # The history is still there once the user has logged in.
             raise HostError(await self.explain(error)) from error
-        # A load replays the history, and an agent may answer before it has sent all of it.
+        await self._await_replay()
+        return session
+
+    async def _fork(self, owner: str, params: Json) -> Json:
+        """An agent forks at its session's end, which is right only if nothing came after ours."""
+        if self._can("sessionCapabilities", "fork") is None:
+            raise HostError("this agent cannot fork")
+        events, archive = self.context.session.events, self.context.archive
+        mark = next((e for e in reversed(events) if isinstance(e.data, SessionForked)), None)
+        if not (mark and archive and mark.data.whole and mark.data.source == owner):
+            raise HostError("this agent can fork a conversation only at its end")
+        if any(
+            isinstance(e.data, TurnStart) for e in await archive.read(owner, after=mark.seq - 1)
+        ):
+            raise HostError("the conversation that this one was forked from has gone on")
+        session = await self._request("session/fork", **params)
+        self.session_id = session["sessionId"]
+        await self._await_replay()
+        return session
+
+    async def _await_replay(self) -> None:
+        """A load replays the history, and an agent may answer before it has sent all of it."""
         seen = None
         while seen != self._updates_seen:
             seen = self._updates_seen
             await anyio.sleep(_REPLAY_QUIET_SECONDS)
-        return session
 
     async def _configure(self, session: Json) -> None:
         options = self.context.options
-        choices = []
+        choices = {}
         if model := options.model:
             models = offered(session, "model")
             qualified = f"{options.provider}/{model}"
             wanted = qualified if any(c.label == qualified for c in models) else model
-            choices.append(choose(models, wanted, "model"))
+            choices["model"] = choose(models, wanted, "model")
         if (mode := options.permission_mode) and mode not in self._preset.modes:
             modes = offered(session, "mode")
-            choices.append(choose(modes, mode, "permission mode", self._preset.modes))
-        for choice in choices:
-            await self._request(choice.method, **choice.params)
+            choices["permission_mode"] = choose(modes, mode, "permission mode", self._preset.modes)
+        elif mode:
+            self._chosen["permission_mode"] = mode
+        for option, choice in choices.items():
+            await self._select(option, choice)
+        # Last, as the levels depend on the model. One that this model lacks is left out.
+        for level in offered(self._session, "thought_level"):
+            if level.label == options.effort:
+                await self._select("effort", level)
+
+    async def _select(self, option: str, choice: Choice) -> None:
+        answer = await self._request(choice.method, **choice.params)
+        self._chosen[option] = choice.label
+        if lists := answer.get("configOptions"):
+            self._session = self._session | {"configOptions": lists}
 
     async def _request(self, method: str, **params: object) -> Json:
         params["sessionId"] = self.session_id
@@ -230,17 +311,25 @@ class AgentLink:
         output = await exchange.call_tool(name, arguments)
         # For an agent that cannot be steered, this is the one way into a running turn.
         if not self.steers and (messages := await exchange.turn.claim_steers()):
-            return "\n\n".join([output, _LATE_MESSAGES, *(m.text for m in messages)])
+            return "\n\n".join([output, _LATE_MESSAGES, await self.prompts.text(messages)])
         return output
 
     async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
         if method == "session/update":
+            self._note_commands(params)
             self._on_update(params)
         elif method == "session/request_permission":
             return {"outcome": await self._on_permission_request(params)}
         elif not is_notification:
             raise RequestError.method_not_found(method)
         return None
+
+    def _note_commands(self, params: Json) -> None:
+        match params:
+            case {"update": {"availableCommands": list(commands)}}:
+                named = (each for each in commands if isinstance(_dig(each, "name"), str))
+                self._commands = {c["name"]: str(c.get("description") or "") for c in named}
+                self.offer_changed.set()
 
     def _on_update(self, params: Json) -> None:
         self._updates_seen += 1
@@ -268,10 +357,6 @@ class AgentLink:
 
     def _question_about(self, call: AgentCall) -> ToolCall:
         return call.describe()
-
-
-def text_blocks(text: str) -> list[Json]:
-    return [{"type": "text", "text": text}]
 
 
 def _dig(value: object, *keys: str) -> object:

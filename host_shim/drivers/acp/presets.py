@@ -39,7 +39,7 @@ _CLAUDE_WITHOUT_TOOLS = {"claudeCode": {"options": {"tools": [], "strictMcpConfi
 _PRESETS = {
     "dsh": Preset(
         ("dsh", "--profile", "acp", "--patch", str(_HERE / "dsh_bridge.yml")),
-        'pip install "voice-assistant[dsh]"',
+        "pip install deepseek-harness-sdk==0.2.1rc2",
         dict.fromkeys(
             ("read-only", ASK, "workspace-write", "danger-full-access", NO_TOOLS), Mode()
         ),

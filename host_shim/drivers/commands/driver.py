@@ -12,7 +12,7 @@ from host_shim.driver import Driver, DriverContext
 from host_shim.drivers.commands.catalog import Catalog, discover
 from host_shim.drivers.commands.matching import Step, answer, plan_request
 from host_shim.drivers.commands.outcome import Outcome, code, listed
-from host_shim.drivers.commands.running import permission_mode, run_command
+from host_shim.drivers.commands.running import offer_permission_modes, run_command
 from host_shim.turn import Turn
 
 _FULL_AGENT = "For that, attach a full agent with the `--agent` option."
@@ -32,6 +32,7 @@ async def commands_driver(
     context: DriverContext, *, embedder: Embedder | None = None
 ) -> AsyncIterator[Driver]:
     """Runs what the workspace declares. Without an embedder it matches by words alone."""
+    await offer_permission_modes(context)
     yield _CommandsDriver(context, embedder)
 
 
@@ -41,7 +42,6 @@ class _CommandsDriver:
         self._embedder = embedder
 
     async def run_turn(self, turn: Turn) -> None:
-        permission_mode(self._context)
         catalog = await anyio.to_thread.run_sync(discover, Path(self._context.cwd))
         await _Job(self._context, turn, catalog, self._embedder).run()
 

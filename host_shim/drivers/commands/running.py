@@ -11,7 +11,7 @@ from subprocess import STDOUT
 import anyio
 from anyio.abc import ByteReceiveStream
 
-from host_shim.api import Clock, ToolCall, ToolRefusedError
+from host_shim.api import AgentOffer, Choice, Clock, ToolCall, ToolRefusedError
 from host_shim.driver import DriverContext, TurnFailedError
 from host_shim.drivers.commands.catalog import Command
 from host_shim.drivers.commands.environment import CannotRunError, environment, python_test_argv
@@ -28,6 +28,11 @@ _KEPT_CHARS = 250_000
 _EVIDENCE_CHARS = 4_000_000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*|[\0-\x08\x0b-\x1f\x7f]")
 _LONG_LINE = re.compile(r"^(.{1000}).+", re.MULTILINE)
+
+
+async def offer_permission_modes(context: DriverContext) -> None:
+    modes = {mode: mode.capitalize() for mode in PERMISSION_MODES}
+    await context.offer(AgentOffer((Choice("permission_mode", permission_mode(context), modes),)))
 
 
 def permission_mode(context: DriverContext) -> str:

@@ -10,20 +10,24 @@ import anyio
 import pydantic_ai
 from pydantic_ai import Agent, AgentRun, AgentRunError, ModelRequestNode, UsageLimits
 from pydantic_ai.messages import (
+    BinaryContent,
     ModelRequest,
     ModelResponse,
     PartDeltaEvent,
     PartStartEvent,
     TextPart,
     TextPartDelta,
+    ThinkingPart,
+    ThinkingPartDelta,
+    UserContent,
     UserPromptPart,
 )
 from pydantic_ai.models import Model
 from pydantic_core import to_json
 
-from host_shim.api import Message, StoreError
+from host_shim.api import Message, StoreError, Usage
 from host_shim.driver import Driver, DriverContext, TurnFailedError
-from host_shim.drivers.commands.running import permission_mode
+from host_shim.drivers.commands.running import offer_permission_modes
 from host_shim.drivers.model.failures import check_complete, explain
 from host_shim.drivers.model.history import History
 from host_shim.drivers.model.supervision import Supervision, scoped_tools
@@ -49,6 +53,7 @@ async def model_driver(
         raise TurnFailedError("The model agent has no model. Name one with --model.")
     # The library's first-run banner also asks its makers' server for news of updates.
     pydantic_ai.BANNER_ENABLED = False
+    await offer_permission_modes(context)
     history = await anyio.to_thread.run_sync(History, context)
     yield _ModelDriver(context, history, model, agent)
 
@@ -69,7 +74,6 @@ class _ModelDriver:
         self._agent = agent or Agent(instructions=_INSTRUCTIONS, output_type=[str, None], retries=2)
 
     async def run_turn(self, turn: Turn) -> None:
-        permission_mode(self._context)
         messages = turn.messages
         try:
             while messages:
@@ -85,8 +89,9 @@ class _ModelDriver:
         toolsets = [scoped_tools(self._context, turn)]
         if self._has_default_tools:
             toolsets.append(workspace_tools(self._context, turn))
+        carried = "" if self._history.messages else self._context.earlier_talk()
         async with self._agent.iter(
-            messages[0].text,
+            await self._content(messages[0], carried),
             message_history=list(self._history.messages),
             model=self._model,
             instructions=[tool.guidance for tool in self._context.tools.values() if tool.guidance],
@@ -98,7 +103,8 @@ class _ModelDriver:
             unsent = messages[1:]
             async for node in run:
                 if Agent.is_model_request_node(node):
-                    prompts = [UserPromptPart(m.text) for m in unsent + await turn.claim_steers()]
+                    unsent += await turn.claim_steers()
+                    prompts = [UserPromptPart(await self._content(m)) for m in unsent]
                     node.request.parts, unsent = [*node.request.parts, *prompts], []
                     await self._history.add(node.request)
                     await self._respond(turn, run, node)
@@ -106,6 +112,11 @@ class _ModelDriver:
             await self._history.add(last)  # It answers the call that gave a structured output.
         if run.result and not isinstance(output := run.result.output, str | None):
             await turn.say(to_json(output, serialize_unknown=True).decode())
+
+    async def _content(self, message: Message, before: str = "") -> str | list[UserContent]:
+        text, others = await self._context.unpack(message)
+        attached = [BinaryContent(data, media_type=file.media_type) for file, data in others]
+        return [before + text, *attached] if attached else before + text
 
     async def _respond(
         self, turn: Turn, run: AgentRun[Any, Any], node: ModelRequestNode[Any, Any]
@@ -118,6 +129,8 @@ class _ModelDriver:
                     if text := _new_text(event):
                         said.append(text)
                         turn.stream(text)
+                    elif thought := _new_thought(event):
+                        await turn.think(thought)
             check_complete(stream.response)
         except BaseException:
             # The user may have heard it, so the model must know that it said it.
@@ -128,6 +141,9 @@ class _ModelDriver:
             raise
         await self._history.add(stream.response)
         await turn.end_text()
+        await turn.used(
+            Usage(stream.response.usage.input_tokens, stream.response.usage.output_tokens)
+        )
 
     @asynccontextmanager
     async def _unless_silent(self, turn: Turn) -> AsyncIterator[None]:
@@ -155,4 +171,12 @@ def _new_text(event: object) -> str:
         return event.part.content
     if isinstance(event, PartDeltaEvent) and isinstance(event.delta, TextPartDelta):
         return event.delta.content_delta
+    return ""
+
+
+def _new_thought(event: object) -> str:
+    if isinstance(event, PartStartEvent) and isinstance(event.part, ThinkingPart):
+        return event.part.content
+    if isinstance(event, PartDeltaEvent) and isinstance(event.delta, ThinkingPartDelta):
+        return event.delta.content_delta or ""
     return ""

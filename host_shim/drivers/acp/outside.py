@@ -1,0 +1,43 @@
+"""Conversations that were begun in an agent's own terminal."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from typing import cast
+
+from host_shim.api import AgentOptions, Clock, Record, Session
+from host_shim.driver import DriverContext, DriverRecord
+from host_shim.drivers.acp.driver import environment, new_link
+
+_SECONDS = 60.0
+
+
+class OutsideSession(Record, frozen=True, omit_defaults=False):
+    id: str
+    title: str | None
+    updated: int | None
+
+
+async def outside_sessions(
+    options: AgentOptions, clock: Clock, *, env: Mapping[str, str] | None = None
+) -> list[OutsideSession]:
+    """Starts the agent to ask it. Empty if it cannot list. Raises `HostError`."""
+    # Listing opens no session, here or in the agent.
+    link = new_link(DriverContext(cast(Session, None), options, clock, {}), environment(env or {}))
+    async with link.greeted(_SECONDS):
+        found = await link.list_sessions(_SECONDS)
+        await link.process.ask_to_exit()
+    return [
+        OutsideSession(e["sessionId"], e.get("title"), _time(e.get("updatedAt"))) for e in found
+    ]
+
+
+async def adopt(session: Session, preset: str, outside_id: str) -> None:
+    """Have the session's agent resume that conversation."""
+    await session.append(DriverRecord(preset, {"session": session.id, "agentSession": outside_id}))
+
+
+def _time(text: str | None) -> int | None:
+    with suppress(TypeError, ValueError):
+        return round(datetime.fromisoformat(text or "").timestamp() * 1000)
+    return None
