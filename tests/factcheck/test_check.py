@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.factcheck.corpus import Pair, load
+from tests.factcheck.corpus import FOLDER, Pair, load
 from voice_assistant.factcheck import FactCheck
 from voice_assistant.speaking.speakable import speakable
 
@@ -38,6 +38,9 @@ TESTS = "41 tests passed and 2 failed."
             "The bug is in login.py.",
             "login.py",
         ),
+        ("18% bounced.", "Eighteen percent bounced.", "Eighteen bounced.", "Eighteen"),
+        ("It grows 2 GB a day.", "It grows 2 GB daily.", "It grows 2 GB a week.", "week"),
+        ("缺少 libssl。", "找不到 libssl。", "缺少 zlib。", "zlib"),
         ("I asked Priya.", "Priya was asked.", "I asked Tom.", "Tom"),
         ("Alice must approve it.", "Alice has to approve it.", "Bob must approve it.", "Bob"),
         (
@@ -143,17 +146,20 @@ def test_a_rewrite_may_draw_on_the_request_and_on_what_is_only_shown():
 
 
 # These floors guard against regressions. The figures are in docs/fact-check.md.
-@pytest.mark.parametrize("name", ["tuning", "tuning_2"])
-def test_the_labelled_pairs(name):
+@pytest.mark.parametrize(
+    ("name", "stops", "passes"),
+    [("tuning", 0.97, 0.97), ("tuning_2", 0.95, 0.92), ("tuning_3", 0.87, 0.83)],
+)
+def test_the_labelled_pairs(name, stops, passes):
     pairs = load(name)
     stopped = [bool(pair.verdict()) for pair in pairs if not pair.true]
     passed = [not pair.verdict() for pair in pairs if pair.true]
-    assert sum(stopped) >= 0.95 * len(stopped)
-    assert sum(passed) >= 0.9 * len(passed)
+    assert sum(stopped) >= stops * len(stopped)
+    assert sum(passed) >= passes * len(passed)
 
 
 def test_every_report_passes_in_its_own_words():
-    reports = {(p.detail, p.type) for name in ("tuning", "tuning_2") for p in load(name)}
+    reports = {(p.detail, p.type) for path in FOLDER.iterdir() for p in load(path.stem)}
     verdicts = {detail: Pair(detail, detail, type).verdict() for detail, type in reports}
     assert {detail: verdict for detail, verdict in verdicts.items() if verdict} == {}
 

@@ -30,6 +30,7 @@ class FactCheck:
         self, detail: str, type: ReportType, request: str = "", language: str = "en"
     ) -> None:
         self._sentences = [(text, read_clauses(text)) for text in speakable(detail, language)]
+        self._texts = {text for text, _ in self._sentences}
         self._spoken = [clause for _, clauses in self._sentences for clause in clauses]
         self._report = Evidence(self._spoken, detail, type, request)
         self._key_figures = _key_figures(self._spoken)
@@ -40,7 +41,8 @@ class FactCheck:
     def objection(self, sentence: str) -> str | None:
         """Why the rewrite's next sentence must not be played. With None, it counts as said."""
         clauses = read_clauses(sentence)
-        if reason := next(objections(clauses, self._report), None):
+        quoted = sentence in self._texts
+        if not quoted and (reason := next(objections(clauses, self._report), None)):
             return reason
         self._said += clauses
         self._said_concepts.update(*(clause.concepts for clause in clauses))
@@ -133,24 +135,22 @@ class FactCheck:
         return causes and any(said.fails for said in self._said)
 
     def _has_denial(self, clause: Clause, denied: Word) -> bool:
-        for said in self._said:
-            heading = clause.context == {FINISH} and (
-                said.denied or said.has("intent")
-            )  # "Not done:"
-            if heading or (denied.concept == CONFIRM and said.hedged):
-                return True
-            if said.troubled and any(related(denied.concept, concept) for concept in said.concepts):
-                return True
-            if (
-                said.denied
-                and (denied.denies or not denied.is_claim)
-                and _share_a_topic(clause, said)
-            ):
-                return True
-            if any(w.concept == denied.concept and said.is_open(w) for w in said.terms):
-                return not said.asks or self._report.type == "question"  # "it needs applying"
-        # While a question waits, it goes without saying that the deed is not done.
-        return any(c.asks and denied.concept in c.concepts for c in self._said) and denied.past
+        return any(_conveys(said, clause, denied) for said in self._said)
+
+
+def _conveys(said: Clause, clause: Clause, denied: Word) -> bool:
+    """Whether `said` gets across what the report's `clause` denies."""
+    if clause.context == {FINISH}:  # the heading "Not done"
+        return bool(said.denied) or said.has("intent")
+    if denied.concept == CONFIRM and said.hedged:
+        return True
+    if said.troubled and any(related(denied.concept, concept) for concept in said.concepts):
+        return True
+    reworded = MISSING in said.concepts or (said.denied and (denied.denies or not denied.is_claim))
+    if reworded and _share_a_topic(clause, said):
+        return True
+    # What needs doing, or is being asked about, is evidently not done.
+    return any(word.concept == denied.concept and said.is_open(word) for word in said.terms)
 
 
 def _share_a_topic(one: Clause, other: Clause) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from voice_assistant.factcheck.clauses import (
     CHANGE,
+    CONFIRM,
     FALL,
     FAULT,
     FINISH,
@@ -19,6 +20,8 @@ from voice_assistant.factcheck.words import Word
 
 # Each of these is also a change, and may be told as one.
 _CHANGES = {CHANGE, RISE, FALL, *map(stem, ("fix", "add", "delete"))}
+# These claim something in any tense.
+_STATES = {SUCCEED, CONFIRM}
 _ASSERTING = ("a", "an", "is", "are", "was", "were", "has", "have", "did", "does", "can", "now")
 
 
@@ -41,7 +44,7 @@ def _reversals(clause: Clause, report: Evidence) -> Iterator[str]:
             denied = all(true in source.denied or is_failure(true) for source, true in sources)
             if denied and _asserts(clause, word) and (word.past or not clause.fails):
                 yield f'the report denies "{word.text}"'
-        elif word in clause.denied or is_failure(word):
+        elif is_failure(word) or (word in clause.denied and not (clause.fails and report.fails)):
             firm = all(true.holds and not _in_doubt(source, true) for source, true in sources)
             if firm and (word.is_claim or word.is_risk or not report.fails):
                 yield f'the report does not deny "{word.text}"'
@@ -87,7 +90,7 @@ def _claims(clause: Clause, report: Evidence) -> Iterator[str]:
         elif is_failure(word):
             if not (report.fails or _retells_trouble(clause, report)):
                 yield "the report tells of no failure"
-        elif word.past or word.concept == SUCCEED or not word.text.isascii():
+        elif word.past or word.denies or word.concept in _STATES or not word.text.isascii():
             yield from _deed(clause, word, report)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from voice_assistant.events import ReportType
 from voice_assistant.factcheck.clauses import Clause, read_clauses
+from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.placed import Placed
 from voice_assistant.factcheck.words import Word, name_parts
 
@@ -30,7 +31,8 @@ class Evidence:
         asked = read_clauses(request)
         self.requested = {concept for clause in asked for concept in clause.concepts}
         self.requested_figures = [figure for clause in asked for figure in clause.figures]
-        self.concepts = self.requested | set(self.mentions)
+        units = {stem(placed.figure.unit) for placed in self.figures}
+        self.concepts = self.requested | set(self.mentions) | units
         self.spelling = f" {' '.join(name_parts(f'{detail} {request}'))} "
         self.fails = type == "error" or any(clause.fails for clause in self.clauses)
         self.troubled = self.fails or any(clause.troubled for clause in self.clauses)

@@ -65,6 +65,8 @@ class Figure:
             if self.measure != true.measure:
                 return False
             target = true.magnitude / _UNITS[self.unit][1]
+        if true.unit == "percent" and not self.unit:
+            return False
         if true.digits.count(".") > 1:
             return f"{true.digits}.".startswith(f"{self.digits}.")
         if math.isclose(self.value, target):

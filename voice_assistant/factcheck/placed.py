@@ -32,6 +32,7 @@ class Placed:
         if parts == {"from", "to"} or (all(outcomes) and not outcomes[0] & outcomes[1]):
             return CONTRADICTS
         fit = sum(weight * true._near.get(key, 0) for key, weight in self._near.items())
+        fit += self.figure.label and true.figure.label
         fit += 0.5 * (self._fails and true._fails)
         fit -= bool(self.figure.unit and not true.figure.unit)
         return fit + (parts in ({"from"}, {"of"})) + 0.4 * (parts == {"to"})

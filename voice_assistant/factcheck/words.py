@@ -69,6 +69,7 @@ def read_words(sentence: str) -> list[Word]:
     tokens = [match[match.lastindex or 0] for match in _TOKEN.finditer(plain)]
     lower = [token.lower() for token in tokens]
     stems = [known.past.get(stem(token), stem(token)) for token in tokens]
+    chinese = bool(re.search(f"[{HAN}]", plain))  # there, a word in Latin letters is a name
     words: list[Word] = []
     at = 0
     while at < len(tokens):
@@ -93,6 +94,7 @@ def read_words(sentence: str) -> list[Word]:
         else:
             opens = not words or words[-1].text in _PUNCTUATION - {","}
             named = token[0].isupper() and (not opens or token.isupper()) and len(token) > 1
+            named = named or (chinese and token.isascii())
             words.append(Word(token, stems[at], name=token if named else "", past=past))
         at += length
     return words
