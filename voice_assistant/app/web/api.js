@@ -1,6 +1,22 @@
-/** The server's HTTP routes. */
+/** The server's HTTP routes, which docs/http.md describes. */
 
-const PATIENCE_MS = 15_000;
+/** @import {File, LogEvent, Offer} from "./protocol.js" */
+
+/**
+ * @typedef {{id: string, workspace: string, parent: string | null, updated: number,
+ *   events: number, title: string, starred: boolean, working: boolean}} Session
+ * @typedef {{session: Session, seq: number, excerpt: string}} Match
+ * @typedef {{id: string, title: string | null, updated: number | null}} OutsideSession
+ * @typedef {{turns: number, stages: Record<string, {p50: number, p95: number}>,
+ *   inputTokens: number, outputTokens: number, cost: number | null}} Timings
+ * @typedef {{voice: string, speed: number, style: string, corrections: Record<string, string>,
+ *   voices: string[], rewrites: boolean, privacy: string}} Preferences
+ * @typedef {Record<string, string | number | boolean | undefined>} Query
+ */
+
+const READING_MS = 15_000;
+/** For an upload from a phone, the start of an agent, or the download of a voice. */
+const WORKING_MS = 300_000;
 
 export class SignedOutError extends Error {
   constructor() {
@@ -8,33 +24,96 @@ export class SignedOutError extends Error {
   }
 }
 
-/** @param {string} path */
-export async function get(path) {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
-  const response = await fetch(path, { signal, cache: "no-store" });
+/**
+ * Throws an error whose message can be shown.
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+export async function request(path, { signal = AbortSignal.timeout(READING_MS), ...options } = {}) {
+  const response = await fetch(path, { signal, cache: "no-store", ...options }).catch(() => {
+    throw new Error("The server did not answer.");
+  });
   if (response.status === 401) throw new SignedOutError();
-  if (!response.ok) throw new Error(`The server answered ${response.status}.`);
-  return response;
+  if (response.ok) return response;
+  const refusal = await response.json().catch(() => undefined);
+  throw new Error(refusal?.message ?? `The server answered ${response.status}.`);
 }
 
-/** @returns {Promise<string | undefined>} */
-export async function latestSession() {
-  return (await (await get("/api/sessions")).json()).sessions[0]?.id;
+/** @type {(path: string, options?: RequestInit) => Promise<any>} */
+async function json(path, options) {
+  const response = await request(path, options);
+  return response.status === 204 ? undefined : response.json();
 }
+
+/** @type {(method: string, path: string, content?: object) => Promise<any>} */
+function work(method, path, content) {
+  const raw = content instanceof Blob;
+  const type = raw ? content.type || "application/octet-stream" : "application/json";
+  const body = raw ? content : JSON.stringify(content);
+  const signal = AbortSignal.timeout(WORKING_MS);
+  return json(path, { method, body, signal, headers: { "Content-Type": type } });
+}
+
+/** @param {Query} query */
+function search(query) {
+  const given = Object.entries(query).filter(([, value]) => (value ?? false) !== false);
+  return `?${new URLSearchParams(given.map(([name, v]) => [name, v === true ? "1" : String(v)]))}`;
+}
+
+/** @param {string} id */
+const of = (id) => `/api/sessions/${encodeURIComponent(id)}`;
+
+export const conversations = {
+  /** @type {(query: Query) => Promise<{sessions: Session[], next: string | null}>} */
+  list: (query) => json(`/api/sessions${search(query)}`),
+  /** @type {(q: string) => Promise<{matches: Match[]}>} */
+  search: (q) => json(`/api/search${search({ q })}`),
+  /** @type {(id: string, labels: {title?: string, starred?: boolean}) => Promise<Session>} */
+  label: (id, labels) => work("PATCH", of(id), labels),
+  /** @type {(id: string) => Promise<void>} */
+  delete: (id) => work("DELETE", of(id)),
+  /** @type {(id: string, through: number) => Promise<Session>} */
+  fork: (id, through) => work("POST", `${of(id)}/fork`, { through }),
+  /** @type {(id: string) => string} */
+  exportAddress: (id) => `${of(id)}/export`,
+  /** @type {(file: Blob) => Promise<Session>} */
+  import: (file) => work("POST", "/api/import", file),
+  /** @type {() => Promise<{sessions: OutsideSession[]}>} */
+  outside: () => work("GET", "/api/outside"),
+  /** @type {(id: string) => Promise<Session>} */
+  adopt: (id) => work("POST", "/api/outside", { id }),
+  /** @type {(id: string, query: Query, signal?: AbortSignal) => Promise<{events: LogEvent[]}>} */
+  events: (id, query, signal) => json(`${of(id)}/events${search(query)}`, { signal }),
+  /** @type {(id: string) => Promise<Timings>} */
+  timings: (id) => json(`${of(id)}/stats`),
+};
+
+export const files = {
+  /** @type {(session: string, name: string, content: Blob) => Promise<File>} */
+  hold: (session, name, content) => work("POST", `${of(session)}/files${search({ name })}`, content),
+  /** @type {(session: string, file: File) => Promise<void>} */
+  drop: (session, file) => work("DELETE", files.address(session, file)),
+  /** @type {(session: string, file: File) => string} */
+  address: (session, file) => `${of(session)}/files/${encodeURIComponent(file.digest)}`,
+};
+
+export const agent = {
+  /** @type {(session: string) => Promise<Offer>} */
+  offer: (session) => work("GET", `${of(session)}/offer`),
+  /** @type {(session: string, option: string, value: string) => Promise<void>} */
+  choose: (session, option, value) => work("POST", `${of(session)}/options`, { option, value }),
+};
+
+export const preferences = {
+  /** @type {() => Promise<Preferences>} */
+  read: () => json("/api/preferences"),
+  /** @type {(changes: Partial<Preferences>) => Promise<Preferences>} */
+  change: (changes) => work("PUT", "/api/preferences", changes),
+};
 
 /** @returns {Promise<string[]>} */
 export async function suggestions() {
-  return (await (await get("/api/suggestions")).json()).requests;
-}
-
-/**
- * @param {string} session
- * @param {number} after
- * @returns {Promise<import("./protocol.js").LogEvent[]>}
- */
-export async function eventsAfter(session, after) {
-  const path = `/api/sessions/${encodeURIComponent(session)}/events?after=${after}`;
-  return (await (await get(path)).json()).events;
+  return (await json("/api/suggestions")).requests;
 }
 
 /** @param {unknown} error */

@@ -7,6 +7,7 @@ import { Outbox } from "./outbox.js";
 import { State } from "./state.js";
 import { inBrowser } from "./storage.js";
 import { Talk } from "./talk.js";
+import { Uploads } from "./uploads.js";
 
 /** @import {Device} from "./audio/device.js" */
 /** @import {Failure, LogEvent, Place, Ready, Review, ServerFrame} from "./protocol.js" */
@@ -29,7 +30,7 @@ export class Client extends EventTarget {
   onNews = () => {};
   /** @type {(text: string) => void} Gets words that were not sent. */
   onReturned = () => {};
-  #notices;
+  uploads = new Uploads();
 
   /**
    * @param {string | undefined} session
@@ -38,7 +39,7 @@ export class Client extends EventTarget {
    */
   constructor(session, audio, notices) {
     super();
-    this.#notices = notices;
+    this.notices = notices;
     this.connection = new Connection(
       {
         frame: (frame) => this.#receive(frame),
@@ -61,6 +62,11 @@ export class Client extends EventTarget {
   }
 
   changed = () => void this.dispatchEvent(new Event("change"));
+
+  /** Empty until the server has named it. */
+  get session() {
+    return this.connection.session ?? "";
+  }
 
   /** @param {string} text */
   type(text) {
@@ -111,7 +117,7 @@ export class Client extends EventTarget {
   #ready(ready) {
     if (!this.server) this.outbox.restore();
     this.server = ready;
-    this.#notices.clear("connection");
+    this.notices.clear("connection");
     this.talk?.skipRemainder();
     this.review = inBrowser.get("review", ready.review);
     if (this.review !== ready.review) this.send({ type: "options", review: this.review });
@@ -144,7 +150,7 @@ export class Client extends EventTarget {
 
   #returnDraft() {
     const { draft } = this.state;
-    const key = `draft:${this.connection.session}`;
+    const key = `draft:${this.session}`;
     if (!draft || this.connection.watching || draft.seq <= inBrowser.get(key, -1)) return;
     inBrowser.set(key, draft.seq);
     this.state.draft = undefined;
@@ -160,7 +166,7 @@ export class Client extends EventTarget {
     this.routing = false;
     const refused = id && this.outbox.settle(id);
     if (refused) this.onReturned(refused);
-    this.#notices.show(this.connection.phase === "live" ? code : "connection", message);
+    this.notices.show(this.connection.phase === "live" ? code : "connection", message);
   }
 
   /** @param {Error} [signedOut] */
@@ -169,8 +175,8 @@ export class Client extends EventTarget {
     this.routing = false;
     if (this.player) this.player.abandoned = false;
     this.player?.flush();
-    if (this.connection.watching) this.talk?.stop();
-    if (signedOut) this.#notices.show("connection", signedOut.message);
+    if (this.connection.watching || this.connection.phase === "deleted") this.talk?.stop();
+    if (signedOut) this.notices.show("connection", signedOut.message);
     this.changed();
   }
 }

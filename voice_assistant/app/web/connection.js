@@ -1,6 +1,6 @@
 /** The WebSocket: it reconnects by itself and takes the log up where it left off. */
 
-import { SignedOutError, latestSession } from "./api.js";
+import { SignedOutError, conversations } from "./api.js";
 
 /** @import {Send, ServerFrame} from "./protocol.js" */
 
@@ -13,12 +13,14 @@ import { SignedOutError, latestSession } from "./api.js";
  */
 
 const RETRY_MS = [250, 500, 1000, 2000, 3000];
+/** How far back to look for a conversation in which something was said. */
+const LATEST = 20;
 const READY_MS = 30_000;
 /** Half a minute of audio. A link that is so far behind is dead, whatever it says. */
 const MOST_UNSENT_BYTES = 1 << 20;
 
 export class Connection {
-  /** @type {"connecting" | "replaying" | "live" | "reconnecting"} */
+  /** @type {"connecting" | "replaying" | "live" | "reconnecting" | "deleted"} */
   phase = "connecting";
   /** Whether another client has the conversation, so that this one only follows it. */
   watching = false;
@@ -64,8 +66,8 @@ export class Connection {
     try {
       // A refused WebSocket tells a page nothing, but a refused request says why.
       if (!this.session || this.#failures) {
-        const latest = await latestSession();
-        this.session ??= latest;
+        const { sessions } = await conversations.list({ limit: LATEST });
+        this.session ??= (sessions.find((session) => session.events) ?? sessions[0])?.id;
       }
       if (attempt === this.#attempt) this.#connect();
     } catch (error) {
@@ -75,11 +77,7 @@ export class Connection {
 
   /** @param {Error} [signedOut] */
   restart(signedOut) {
-    if (this.#socket) {
-      this.#socket.onclose = this.#socket.onmessage = null;
-      this.#socket.close();
-      this.#socket = undefined;
-    }
+    this.#close();
     this.phase = "reconnecting";
     this.#attempt++;
     this.#after(RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)], () => this.open());
@@ -91,6 +89,13 @@ export class Connection {
     this.watching = false;
     this.#failures = 0;
     this.restart();
+  }
+
+  #close() {
+    if (!this.#socket) return;
+    this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.close();
+    this.#socket = undefined;
   }
 
   #connect() {
@@ -122,6 +127,12 @@ export class Connection {
     } else if (frame.type === "error" && frame.code === "replaced") {
       this.watching = true;
       return this.restart();
+    } else if (frame.type === "error" && frame.code === "deleted") {
+      // To connect again would make a new conversation under the same id.
+      this.#close();
+      this.phase = "deleted";
+      this.watching = false;
+      return this.#peer.lost();
     }
     this.#peer.frame(frame);
     if (this.phase === "replaying" && this.#seen >= this.#last) {

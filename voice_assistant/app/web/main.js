@@ -1,16 +1,20 @@
 /** Starts the page, and redraws it at most once a frame. */
 
+import { opened } from "./addresses.js";
 import { causeOf } from "./api.js";
 import { Device } from "./audio/device.js";
 import { Client } from "./client.js";
 import { keepAwake } from "./presence.js";
 import { approvalView } from "./views/approval.js";
 import { composerView } from "./views/composer.js";
+import { drawerView } from "./views/drawer.js";
+import { heldFilesView } from "./views/files.js";
 import { headerView } from "./views/header.js";
 import { logView } from "./views/log.js";
 import { microphoneView } from "./views/microphone.js";
 import { tellNews } from "./views/news.js";
 import { Notices, conditionsView } from "./views/notices.js";
+import { optionsView } from "./views/options.js";
 import { reviewView } from "./views/review.js";
 import { statusView } from "./views/status.js";
 import { tasksView } from "./views/tasks.js";
@@ -33,16 +37,18 @@ async function openAudio(notices) {
 }
 
 const notices = new Notices();
-const session = new URLSearchParams(location.search).get("session") || undefined;
-const client = new Client(session, await openAudio(notices), notices);
+const client = new Client(opened.session, await openAudio(notices), notices);
 const views = [
   headerView(client),
-  conditionsView(client, notices),
+  drawerView(client),
+  optionsView(client),
+  conditionsView(client),
   welcomeView(client),
   tasksView(client),
   approvalView(client),
   reviewView(client),
-  composerView(client, notices),
+  heldFilesView(client),
+  composerView(client),
   microphoneView(client),
   statusView(client),
   logView(client),
@@ -60,5 +66,7 @@ function draw() {
 client.onNews = (event) => tellNews(client, event);
 client.addEventListener("change", () => (drawing ||= requestAnimationFrame(draw)));
 document.addEventListener("visibilitychange", client.changed);
+// Back may bring up the page as it was left, with a closed socket and stale state.
+window.addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 client.changed();
 client.connection.open();

@@ -1,5 +1,6 @@
 /** Typed requests, kept until the log shows them routed. The server ignores an id that it knows. */
 
+import { newId } from "./addresses.js";
 import { inTab } from "./storage.js";
 
 /** @import {Connection} from "./connection.js" */
@@ -26,7 +27,7 @@ export class Outbox {
 
   /** @param {string} text */
   add(text) {
-    const id = `typed-${crypto.getRandomValues(new BigUint64Array(1))[0].toString(36)}`;
+    const id = newId("typed");
     this.waiting.set(id, text);
     if (this.#connection.attached) this.#connection.send({ type: "text", id, text });
     this.#changed();

@@ -10,14 +10,19 @@
  *   | "expired" | "restarted" | "cancelled"} ApprovalOutcome
  * @typedef {"sent" | "retracted" | "dropped" | "drafted"} Settlement
  * @typedef {"off" | "on" | "read-back"} Review
- * @typedef {{id: string, name: string, summary?: string, detail?: string}} ToolCall
+ * @typedef {{id: string, name: string, summary?: string, detail?: string, acts?: boolean,
+ *   parent?: string}} ToolCall
+ * @typedef {{digest: string, name: string, mediaType: string, size: number}} File
+ * @typedef {"model" | "permission_mode" | "effort"} AgentOption
+ * @typedef {{option: AgentOption, current: string | null, values: Record<string, string>}} Choice
+ * @typedef {{choices?: Choice[], commands?: Record<string, string>}} Offer
  */
 
 /**
  * The `data` of each event type that the page reads.
  * @typedef {{
  *   "voice/utterance-start": {utteranceId: string, role: string, via?: string, kind?: Kind,
- *     resumes?: string},
+ *     resumes?: string, taskId?: string},
  *   "voice/utterance-text": {utteranceId: string, sentences: string[], more?: boolean},
  *   "voice/sentence-heard": {utteranceId: string, sentence: number},
  *   "voice/utterance-end": {utteranceId: string, role: string, text: string, state: string,
@@ -25,8 +30,9 @@
  *   "voice/utterance-shelved": {utteranceId: string, reason: CutReason},
  *   "voice/routed": {utteranceId: string, action: string},
  *   "voice/draft": {text: string},
- *   "voice/task-delegated": {taskId: string, taskSessionId: string, input: string},
- *   "voice/task-updated": {taskId: string, message: string},
+ *   "voice/task-delegated": {taskId: string, taskSessionId: string, input: string,
+ *     title?: string, files?: File[]},
+ *   "voice/task-updated": {taskId: string, message: string, files?: File[]},
  *   "voice/task-observation": {taskId: string, status: Status, type?: ReportType,
  *     detail?: string, cause?: string, utteranceId?: string},
  *   "voice/request-held": {utteranceId: string, text: string, review?: boolean,
@@ -36,14 +42,21 @@
  *   "voice/approval-decided": {approvalId: string, outcome: ApprovalOutcome},
  *   "voice/approvals-revoked": {},
  *   "voice/action-gated": {outcome: string, summary: string, taskId?: string},
+ *   "voice/file-held": {file: File},
+ *   "voice/file-dropped": {digest: string},
+ *   "voice/audio-kept": {utteranceId: string, file: File},
+ *   "voice/option-chosen": {option: AgentOption, value: string},
+ *   "voice/forked": {sessions?: Record<string, string>},
+ *   "voice/turn-timed": {},
+ *   "assistant/thought": {text: string},
  *   "agent/inbox/queued": {message: {text: string, plain?: string}},
  *   "assistant/message": {text: string},
  *   "tool/call": {call: ToolCall},
  *   "tool/result": {callId: string, output: string, failed?: boolean},
  *   "turn/end": {reason: string, cause?: string},
  * }} Payloads
- * @typedef {{[T in keyof Payloads]: {type: T, seq: number, time: number, data: Payloads[T]}}
- *   [keyof Payloads]} LogEvent
+ * @typedef {{[T in keyof Payloads]: {type: T, seq: number, time: number, data: Payloads[T]}}} Events
+ * @typedef {Events[keyof Payloads]} LogEvent
  */
 
 /**
@@ -71,3 +84,4 @@
 export const CAPTURE_RATE = 16000;
 export const PLAYBACK_RATE = 24000;
 export const MAX_TEXT_BYTES = 1 << 20;
+export const MAX_FILE_BYTES = 20 << 20;

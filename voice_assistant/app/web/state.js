@@ -1,13 +1,15 @@
 /** What the page shows: a fold over the log, with no I/O. Each event costs the same however long the log. */
 
-/** @import {ApprovalOutcome, CutReason, Kind, LogEvent, Payloads} from "./protocol.js" */
-/** @import {Settlement, Status, ToolCall} from "./protocol.js" */
+/** @import {AgentOption, ApprovalOutcome, CutReason, File, Kind, LogEvent} from "./protocol.js" */
+/** @import {Payloads, Settlement, Status, ToolCall} from "./protocol.js" */
 
 /**
  * @typedef {object} Words What the user said or typed.
  * @property {"words"} is
  * @property {string} text
  * @property {number} time
+ * @property {number} seq Its first event.
+ * @property {File} [audio]
  * @property {Settlement | "held" | "in-review"} [fate] Set on a request that had to wait.
  * @property {string} [sentAs] What the agent got after a review, if that differs.
  *
@@ -15,6 +17,9 @@
  * @property {"speech"} is
  * @property {Kind} kind
  * @property {number} time
+ * @property {number} seq Its first event.
+ * @property {number} through Its last event so far.
+ * @property {string} [taskId]
  * @property {string[]} sentences
  * @property {number} heard How many sentences have ever reached the user.
  * @property {boolean} whole Whether its last sentence has been written.
@@ -26,15 +31,19 @@
  * @property {string} id
  * @property {string} session
  * @property {string} input
+ * @property {string} [title]
+ * @property {File[]} files
  * @property {Status} status
  * @property {number} started
  * @property {number} [ended]
  * @property {string} progress
- * @property {{text: string, kind: "update" | "action" | "refused"}[]} steps
+ * @property {Step[]} steps
  *
+ * @typedef {{text: string, time: number, kind: "update" | "action" | "asked" | "refused"}} Step
+ * @typedef {{is: "choice", option: AgentOption, value: string}} Chosen
  * @typedef {{is: "decision", call: ToolCall, outcome: ApprovalOutcome}} Decision
  * @typedef {{is: "draft", text: string, seq: number}} Draft
- * @typedef {Words | Speech | Task | Decision | Draft} Entry
+ * @typedef {Words | Speech | Task | Decision | Draft | Chosen | {is: "fork"}} Entry
  */
 
 const ENDINGS = ["completed", "failed", "cancelled", "interrupted"];
@@ -66,6 +75,13 @@ export class State {
   reviewed;
   /** @type {Draft | undefined} Words that were cut off, unless the user has spoken since. */
   draft;
+  /** @type {Map<string, File>} What goes with the next instruction, by digest. */
+  files = new Map();
+  /** @type {Map<string, File>} Recordings that were logged ahead of their words. */
+  recordings = new Map();
+  /** Where the user's latest utterance began. */
+  lastTurn = 0;
+  timedTurns = 0;
 
   /** @param {LogEvent} event */
   apply(event) {
@@ -91,18 +107,19 @@ export class State {
 
 /** @type {{[T in keyof Payloads]?: Fold<Payloads[T]>}} */
 const FOLDS = {
-  "voice/utterance-start"(state, { utteranceId, kind, resumes }, { time }) {
-    if (!kind) return;
-    const speech = state.speeches.get(resumes ?? utteranceId) ?? addSpeech(state, kind, time);
+  "voice/utterance-start"(state, { utteranceId, kind, resumes, taskId }, event) {
+    if (!kind) return void (state.lastTurn = event.seq);
+    const speech = state.speeches.get(resumes ?? utteranceId) ?? addSpeech(state, kind, event);
     state.speeches.set(utteranceId, speech);
     state.queue.add(speech);
     state.parked.delete(speech);
-    state.change(speech, { cutBy: undefined });
+    state.change(speech, { cutBy: undefined, taskId });
   },
 
-  "voice/utterance-text"(state, { utteranceId, sentences, more }) {
+  "voice/utterance-text"(state, { utteranceId, sentences, more }, { seq }) {
     const speech = state.speeches.get(utteranceId);
-    state.change(speech, { sentences: speech?.sentences.concat(sentences), whole: !more });
+    const all = speech?.sentences.concat(sentences);
+    state.change(speech, { sentences: all, whole: !more, through: seq });
   },
 
   "voice/sentence-heard"(state, { utteranceId, sentence }) {
@@ -110,22 +127,24 @@ const FOLDS = {
     state.change(speech, { heard: Math.max(speech?.heard ?? 0, sentence + 1) });
   },
 
-  "voice/utterance-end"(state, { utteranceId, role, text, state: how, reason }, { time }) {
+  "voice/utterance-end"(state, { utteranceId, role, text, state: how, reason }, event) {
     const speech = state.speeches.get(utteranceId);
     if (role === "user") {
-      const words = /** @type {Words} */ ({ is: "words", text, time });
+      const audio = state.recordings.get(utteranceId);
+      /** @type {Words} */
+      const words = { is: "words", text, time: event.time, seq: state.lastTurn, audio };
       state.words.set(utteranceId, words);
       state.entries.push(words);
       state.draft = undefined;
     } else if (!speech) {
       // Another transport said this in its own voice.
-      state.change(addSpeech(state, "reply", time), { sentences: [text], heard: 1, whole: true });
+      state.change(addSpeech(state, "reply", event), { sentences: [text], heard: 1, whole: true });
     } else {
       state.queue.delete(speech);
       const resumable = reason === "barge-in" || reason === "hushed";
       if (resumable && speech.kind !== "acknowledgement") state.parked.add(speech);
       const heard = how === "displayed" ? speech.sentences.length : speech.heard;
-      state.change(speech, { cutBy: reason, heard });
+      state.change(speech, { cutBy: reason, heard, through: event.seq });
     }
   },
 
@@ -149,34 +168,36 @@ const FOLDS = {
     state.entries.push(state.draft);
   },
 
-  "voice/task-delegated"(state, { taskId: id, taskSessionId: session, input }, { time }) {
-    const fresh = { id, session, input, started: time, progress: "", steps: [] };
-    state.active.set(id, { is: "task", status: "queued", ...fresh });
+  "voice/task-delegated"(state, { taskId: id, taskSessionId: session, input, title, files }, { time }) {
+    const fresh = { id, session, input, title, started: time, progress: "", steps: [] };
+    state.active.set(id, { is: "task", status: "queued", files: files ?? [], ...fresh });
     agentTold(state, input);
   },
 
-  "voice/task-updated"(state, { taskId, message }) {
-    addStep(state, taskId, { text: message, kind: "update" });
+  "voice/task-updated"(state, { taskId, message, files }, { time }) {
+    state.active.get(taskId)?.files.push(...(files ?? []));
+    addStep(state, taskId, { text: message, time, kind: "update" });
     agentTold(state, message);
   },
 
-  "voice/task-observation"(state, report, { time }) {
+  "voice/task-observation"(state, report, event) {
     const task = state.active.get(report.taskId);
     state.change(task, { status: report.status });
     if (report.type === "progress") state.change(task, { progress: report.detail });
     if (task && ENDINGS.includes(report.status)) {
-      task.ended = time;
+      task.ended = event.time;
       state.active.delete(task.id);
       state.entries.push(task);
     }
     if (report.utteranceId) {
-      const speech = addSpeech(state, report.type ? "report" : "announcement", time);
+      const speech = addSpeech(state, report.type ? "report" : "announcement", event);
       state.speeches.set(report.utteranceId, Object.assign(speech, { report }));
     }
   },
 
-  "voice/action-gated"(state, { taskId, summary, outcome }) {
-    addStep(state, taskId, { text: summary, kind: outcome === "refused" ? "refused" : "action" });
+  "voice/action-gated"(state, { taskId, summary, outcome }, { time }) {
+    const kind = outcome === "refused" ? "refused" : "action";
+    addStep(state, taskId, { text: summary, time, kind });
   },
 
   "voice/request-held"(state, held) {
@@ -193,11 +214,14 @@ const FOLDS = {
 
   "voice/approval-requested"(state, approval) {
     state.approvals.set(approval.approvalId, approval);
+    markStep(state, approval, "asked");
   },
 
   "voice/approval-decided"(state, { approvalId, outcome }) {
-    const call = state.approvals.get(approvalId)?.call;
-    if (!call) return;
+    const approval = state.approvals.get(approvalId);
+    if (!approval) return;
+    const { call } = approval;
+    markStep(state, approval, ["allowed", "always"].includes(outcome) ? "action" : "refused");
     state.approvals.delete(approvalId);
     if (outcome === "always") state.standing.add(call.name);
     state.entries.push({ is: "decision", call, outcome });
@@ -206,16 +230,45 @@ const FOLDS = {
   "voice/approvals-revoked"(state) {
     state.standing.clear();
   },
+
+  "voice/file-held"(state, { file }) {
+    state.files.set(file.digest, file);
+  },
+
+  "voice/file-dropped"(state, { digest }) {
+    state.files.delete(digest);
+  },
+
+  "voice/audio-kept"(state, { utteranceId, file }) {
+    const words = state.words.get(utteranceId);
+    if (words) state.change(words, { audio: file });
+    else state.recordings.set(utteranceId, file);
+  },
+
+  "voice/option-chosen"(state, { option, value }) {
+    state.entries.push({ is: "choice", option, value });
+  },
+
+  "voice/forked"(state, { sessions = {} }) {
+    for (const entry of [...state.entries, ...state.active.values()]) {
+      if (entry.is === "task") entry.session = sessions[entry.session] ?? entry.session;
+    }
+    state.entries.push({ is: "fork" });
+  },
+
+  "voice/turn-timed"(state) {
+    state.timedTurns++;
+  },
 };
 
 /**
  * @param {State} state
  * @param {Kind} kind
- * @param {number} time
+ * @param {LogEvent} event
  */
-function addSpeech(state, kind, time) {
+function addSpeech(state, kind, { time, seq }) {
   /** @type {Speech} */
-  const speech = { is: "speech", kind, time, sentences: [], heard: 0, whole: false };
+  const speech = { is: "speech", kind, time, seq, through: seq, sentences: [], heard: 0, whole: false };
   state.entries.push(speech);
   return speech;
 }
@@ -223,7 +276,7 @@ function addSpeech(state, kind, time) {
 /**
  * @param {State} state
  * @param {string | undefined} taskId
- * @param {Task["steps"][number]} step
+ * @param {Step} step
  */
 function addStep(state, taskId, step) {
   const task = state.active.get(taskId ?? "");
@@ -232,10 +285,24 @@ function addStep(state, taskId, step) {
 }
 
 /**
+ * Leaving the gate is not yet being done, for an action that needs permission as well.
+ * @param {State} state
+ * @param {Payloads["voice/approval-requested"]} approval
+ * @param {Step["kind"]} kind
+ */
+function markStep(state, { taskId, call }, kind) {
+  const task = state.active.get(taskId);
+  const step = task?.steps.findLast(({ text }) => text === (call.summary || call.name));
+  if (step) step.kind = kind;
+  state.change(task);
+}
+
+/**
  * @param {State} state
  * @param {string} text
  */
 function agentTold(state, text) {
+  state.files.clear();
   if (state.reviewed?.text !== text) state.change(state.reviewed, { sentAs: text });
   state.reviewed = undefined;
 }

@@ -1,6 +1,6 @@
 /** Decides which of the microphone's audio goes to the server: hands-free, or while a key is held. */
 
-import { causeOf, get } from "./api.js";
+import { causeOf, request } from "./api.js";
 import { toPcm } from "./audio/pcm.js";
 import { CAPTURE_RATE } from "./protocol.js";
 
@@ -30,6 +30,8 @@ export class Talk extends EventTarget {
   #parts;
   /** @type {Promise<void> | undefined} */
   #opening;
+  /** @type {AudioBufferSourceNode | undefined} */
+  #recording;
   #timer = 0;
   #deafUntil = 0;
   #remainderUntil = 0;
@@ -100,20 +102,32 @@ export class Talk extends EventTarget {
 
   /** Play the server's spoken sample aloud, and send it as if the user had said it. */
   async saySample() {
-    const { device, send, notices } = this.#parts;
-    try {
-      const file = await (await get("/api/sample.wav")).arrayBuffer();
-      const buffer = await new OfflineAudioContext(1, 1, CAPTURE_RATE).decodeAudioData(file);
-      if (this.key !== "up" || !send({ type: "talk", state: "down" })) return;
-      this.#setKey("sample");
-      send(toPcm(buffer.getChannelData(0)));
-      const source = new AudioBufferSourceNode(device.context, { buffer });
-      source.connect(device.context.destination);
-      source.start();
-      this.#timer = setTimeout(() => this.#finish(), buffer.duration * 1000 + RELEASE_MS);
-    } catch (error) {
-      notices.show("sample", `The sample could not be played. ${causeOf(error)}`);
-    }
+    const { send } = this.#parts;
+    const buffer = await load("/api/sample.wav");
+    if (this.key !== "up" || !send({ type: "talk", state: "down" })) return;
+    this.#setKey("sample");
+    send(toPcm(buffer.getChannelData(0)));
+    this.#play(buffer);
+    this.#timer = setTimeout(() => this.#finish(), buffer.duration * 1000 + RELEASE_MS);
+  }
+
+  /**
+   * Play a recording of the user, or stop the one that is playing.
+   * @param {string} address
+   */
+  async replay(address) {
+    if (this.#recording) this.#recording.stop();
+    else this.#play(await load(address));
+  }
+
+  /** @param {AudioBuffer} buffer */
+  #play(buffer) {
+    const { context } = this.#parts.device;
+    this.#recording?.stop();
+    const source = (this.#recording = new AudioBufferSourceNode(context, { buffer }));
+    source.onended = () => this.#recording === source && (this.#recording = undefined);
+    source.connect(context.destination);
+    source.start();
   }
 
   #finish() {
@@ -151,7 +165,9 @@ export class Talk extends EventTarget {
     const now = performance.now();
     if (level > QUIET_LEVEL) this.#lastSound = now;
     if (now - this.#lastSound > PAUSE_MS) this.#remainderUntil = 0;
-    if (player.sounding && !microphone.cancelsEcho) this.#deafUntil = now + ECHO_TAIL_MS;
+    // A recording of an old instruction must never be taken for a new one.
+    const echoing = this.#recording || (player.sounding && !microphone.cancelsEcho);
+    if (echoing) this.#deafUntil = now + ECHO_TAIL_MS;
 
     const held = this.key === "down" || this.key === "releasing";
     const streaming = held || (this.handsFree && this.key !== "sample");
@@ -173,4 +189,10 @@ export class Talk extends EventTarget {
   #changed() {
     this.dispatchEvent(new Event("change"));
   }
+}
+
+/** @param {string} address */
+async function load(address) {
+  const file = await (await request(address)).arrayBuffer();
+  return new OfflineAudioContext(1, 1, CAPTURE_RATE).decodeAudioData(file);
 }

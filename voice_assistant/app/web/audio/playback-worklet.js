@@ -48,3 +48,5 @@ class Playback extends AudioWorkletProcessor {
 }
 
 registerProcessor("playback", Playback);
+
+export {}; // Makes it a module, from which the player can take the type.

@@ -2,13 +2,11 @@
 
 import { MAX_TEXT_BYTES } from "../protocol.js";
 import { inTab } from "../storage.js";
+import { completeCommands } from "./commands.js";
 import { byId, submitOnEnter } from "./dom.js";
 
-/**
- * @param {import("../client.js").Client} client
- * @param {import("./notices.js").Notices} notices
- */
-export function composerView(client, notices) {
+/** @param {import("../client.js").Client} client */
+export function composerView(client) {
   const field = byId("request", HTMLTextAreaElement);
 
   /** @param {string} text */
@@ -21,25 +19,29 @@ export function composerView(client, notices) {
   }
 
   fill(field.value || inTab.get("composer", ""));
+  completeCommands(client); // First, as it may take the Enter key.
   submitOnEnter(field);
   field.oninput = () => fill(field.value);
   client.onReturned = (text) => fill(`${field.value} ${text}`.trim());
-  byId("composer").onsubmit = (event) => {
+  byId("composer").onsubmit = async (event) => {
     event.preventDefault();
+    // A request must not overtake the picture that it is about, or go without it.
+    if (!(await client.uploads.settled())) return;
     const text = field.value.trim();
     if (new Blob([text]).size > MAX_TEXT_BYTES) {
-      notices.show("request", "The request is longer than 1 MiB.");
+      client.notices.show("request", "The request is longer than 1 MiB.");
     } else if (text) {
-      notices.clear("request");
+      client.notices.clear("request");
       client.type(text);
-      fill("");
+      field.value = "";
+      field.dispatchEvent(new Event("input"));
     }
   };
 
   return () => {
     const tasks = [...client.state.active.values()];
     const asked = tasks.some((task) => task.status === "waiting-user");
-    const usual = tasks.length ? "Add to the task" : "Type a request";
+    const usual = tasks.length === 1 ? "Add to the task" : "Type a request";
     field.placeholder = asked ? "Type your answer" : usual;
   };
 }

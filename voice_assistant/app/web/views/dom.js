@@ -1,5 +1,7 @@
 /** Builds elements. A string always becomes a text node, so nobody's words can be markup. */
 
+const SVG = "http://www.w3.org/2000/svg";
+
 /**
  * @template {keyof HTMLElementTagNameMap} T
  * @param {T} tag
@@ -20,6 +22,21 @@ export function el(tag, className, ...children) {
  */
 export function button(label, className, action) {
   return Object.assign(el("button", className, label), { type: "button", onclick: action });
+}
+
+/**
+ * @param {string} icon Its id in icons.svg.
+ * @param {string} label
+ * @param {() => void} action
+ */
+export function iconButton(icon, label, action) {
+  const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS(SVG, tag));
+  use.setAttribute("href", `/static/icons.svg#${icon}`);
+  svg.append(use);
+  svg.ariaHidden = "true";
+  const control = Object.assign(button("", "icon", action), { ariaLabel: label, title: label });
+  control.append(svg);
+  return control;
 }
 
 /**

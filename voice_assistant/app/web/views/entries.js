@@ -1,8 +1,11 @@
 /** One view for each kind of entry in the conversation. It is updated in place, to keep focus. */
 
-import { button, disclosure, el, setText } from "./dom.js";
+import { conversationAddress } from "../addresses.js";
+import { conversations, files } from "../api.js";
+import { inTab } from "../storage.js";
+import { button, disclosure, el, iconButton, setText } from "./dom.js";
 import { taskCard } from "./tasks.js";
-import { exactText, richText, spelledOut } from "./text.js";
+import { OPTION_NAMES, exactText, richText, spelledOut, when } from "./text.js";
 
 /** @import {Client} from "../client.js" */
 /** @import {Decision, Entry, Speech, Words} from "../state.js" */
@@ -32,8 +35,6 @@ const OUTCOMES = {
   restarted: "Denied by a restart",
   cancelled: "No longer asked",
 };
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /**
  * @param {Client} client
@@ -44,8 +45,27 @@ export function entryView(client, entry) {
   if (entry.is === "words") return wordsView(client, entry);
   if (entry.is === "speech") return speechView(client, entry);
   if (entry.is === "task") return taskCard(client, entry);
-  if (entry.is === "decision") return { element: decisionView(entry), update() {} };
-  return { element: unsentView(entry.text, "Cut off, and not sent"), update() {} };
+  return { element: fixedView(entry), update() {} };
+}
+
+/** @param {Exclude<Entry, {is: "words" | "speech" | "task"}>} entry */
+function fixedView(entry) {
+  if (entry.is === "decision") return decisionView(entry);
+  if (entry.is === "draft") return unsentView(entry.text, "Cut off, and not sent");
+  if (entry.is === "choice") return el("p", "aside", `${OPTION_NAMES[entry.option]}: ${entry.value}`);
+  return el("p", "aside", "Forked here. What follows is in this conversation alone.");
+}
+
+/**
+ * Open a copy of the conversation up to that event, with `text` ready to be edited and sent.
+ * @type {(client: Client, through: number, text?: string) => void}
+ */
+function fork(client, through, text) {
+  client.notices.attempt("fork", async () => {
+    const copy = through < 0 ? undefined : await conversations.fork(client.session, through);
+    if (text) inTab.set("composer", text);
+    location.assign(conversationAddress(copy?.id));
+  });
 }
 
 /**
@@ -68,13 +88,20 @@ function wordsView(client, words) {
     const id = client.state.held?.utteranceId;
     if (id && client.state.words.get(id) === words) client.send({ type: "review", id, send: false });
   });
-  const element = el("article", "words", bubble(words.text), el("p", "note", note, retract));
+  const replay = iconButton("play", "Play what you said", () => {
+    const address = words.audio && files.address(client.session, words.audio);
+    client.notices.attempt("replay", async () => address && client.talk?.replay(address));
+  });
+  const redo = iconButton("fork", "Fork before this", () => fork(client, words.seq - 1, words.text));
+  const line = el("div", "line", el("span", "tools", redo, replay), bubble(words.text));
+  const element = el("article", "words", line, el("p", "note", note, retract));
   element.ariaLabel = "You";
   element.title = when(words.time);
   function update() {
     element.classList.toggle("unsent", (words.fate ?? "sent") !== "sent");
     setText(note, words.sentAs ? `Sent as: ${words.sentAs}` : FATES[words.fate ?? "sent"]);
     retract.hidden = words.fate !== "held";
+    replay.hidden = !words.audio || !client.talk;
   }
   return { element, update };
 }
@@ -87,9 +114,11 @@ function speechView(client, speech) {
   const note = el("span", "");
   const goOn = button("Go on", "go-on", () => client.goOn());
   const full = detail ? disclosure("Full report", () => richText(detail)) : undefined;
-  const element = el("article", "speech", label, text, el("p", "note", goOn, note), full);
-  element.ariaLabel = "Assistant";
-  element.dataset.kind = type ?? speech.kind;
+  const message = el("article", "speech", label, text, el("p", "note", goOn, note), full);
+  message.ariaLabel = "Assistant";
+  message.dataset.kind = type ?? speech.kind;
+  const forkHere = iconButton("fork", "Fork after this", () => fork(client, speech.through));
+  const element = el("div", "line", message, el("span", "tools", forkHere));
   // Speaking drops the marks around code. A report that lost no more needs no second copy.
   const written = detail?.replaceAll("`", "").trim();
 
@@ -102,6 +131,7 @@ function speechView(client, speech) {
       text.children[index].className = playing && place.sentence === index ? "playing" : reached;
     });
     text.classList.toggle("writing", !speech.whole);
+    forkHere.hidden = !speech.whole || ["acknowledgement", "prompt"].includes(speech.kind);
     goOn.hidden = !client.state.parked.has(speech);
     const missed = speech.heard < speech.sentences.length;
     const matters = !goOn.hidden || !["acknowledgement", "prompt"].includes(speech.kind);
@@ -122,10 +152,4 @@ function decisionView({ call, outcome }) {
 /** @param {number} time */
 function timeView(time) {
   return Object.assign(el("time", "", when(time)), { dateTime: new Date(time).toISOString() });
-}
-
-/** @param {number} time */
-function when(time) {
-  const today = new Date(time).toDateString() === new Date().toDateString();
-  return (today ? CLOCK : CALENDAR).format(time);
 }

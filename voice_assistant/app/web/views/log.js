@@ -1,5 +1,6 @@
 /** The conversation. Only its newest part is in the document, so that a long one stays fast. */
 
+import { opened } from "../addresses.js";
 import { byId, setText } from "./dom.js";
 import { entryView, unsentView } from "./entries.js";
 
@@ -19,6 +20,7 @@ export function logView(client) {
   const drawUnlogged = unloggedView(client);
   /** @type {Entry | undefined} */
   let wasPlaying;
+  let sought = opened.at;
 
   earlier.onclick = () => {
     scroll.keepingPlace(() => shown.extendBack());
@@ -30,6 +32,10 @@ export function logView(client) {
     for (const entry of [...state.changed, wasPlaying, playing]) if (entry) shown.update(entry);
     wasPlaying = playing;
     shown.extend(scroll.following);
+    if (sought !== undefined && client.connection.phase === "live") {
+      scroll.point(shown.find(sought));
+      sought = undefined;
+    }
     earlier.hidden = shown.first === 0;
     drawUnlogged();
   };
@@ -66,6 +72,17 @@ class Shown {
     this.#end = entries.length;
   }
 
+  /**
+   * The view of the last entry that began by that event.
+   * @param {number} seq
+   */
+  find(seq) {
+    const { entries } = this.#client.state;
+    const index = entries.findLastIndex((entry) => "seq" in entry && entry.seq <= seq);
+    while (index >= 0 && this.first > index) this.extendBack();
+    return this.#views.get(entries[index])?.element;
+  }
+
   extendBack() {
     const end = this.first;
     this.first = Math.max(0, end - PAGE);
@@ -95,14 +112,26 @@ class Scroll {
   constructor() {
     const box = this.#box;
     box.addEventListener("scroll", () => {
-      const atEnd = box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PIXELS;
-      if (atEnd || box.scrollTop < this.#top) this.#follow(atEnd);
+      if (this.#atEnd || box.scrollTop < this.#top) this.#follow(this.#atEnd);
       this.#top = box.scrollTop;
     });
     this.#latest.onclick = () => box.scrollTo(0, box.scrollHeight);
     byId("composer").addEventListener("submit", () => this.#follow(true));
     const sizes = new ResizeObserver(() => this.following && box.scrollTo(0, box.scrollHeight));
     for (const element of [box, ...box.children]) sizes.observe(element);
+  }
+
+  /** @param {HTMLElement | undefined} element */
+  point(element) {
+    if (!element) return;
+    element.classList.add("found");
+    element.scrollIntoView({ block: "center" });
+    this.#follow(this.#atEnd);
+  }
+
+  get #atEnd() {
+    const box = this.#box;
+    return box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PIXELS;
   }
 
   /** @param {() => void} addAbove */

@@ -66,7 +66,7 @@ function bindKeys(client, talk, yieldsSpace) {
   };
   window.addEventListener("keydown", (event) => {
     const target = /** @type {Element} */ (event.target);
-    if (event.key === "Escape" && !event.isComposing) {
+    if (event.key === "Escape" && !event.isComposing && !target.closest("dialog")) {
       if (talk.key !== "up" || client.transcript) talk.discard();
       else if (client.player?.place) client.hush();
     } else if (event.key === " " && !event.ctrlKey && !event.metaKey && !event.altKey) {

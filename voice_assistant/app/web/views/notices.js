@@ -1,5 +1,7 @@
 /** What is wrong and what to do about it. Each cause has one line, however often it recurs. */
 
+import { conversationAddress } from "../addresses.js";
+import { causeOf } from "../api.js";
 import { button, byId, el, setText } from "./dom.js";
 
 export class Notices {
@@ -30,6 +32,16 @@ export class Notices {
     this.#told.add(cause);
   }
 
+  /** @type {(cause: string, action: () => Promise<unknown>) => Promise<void>} */
+  async attempt(cause, action) {
+    try {
+      await action();
+      this.clear(cause);
+    } catch (error) {
+      this.show(cause, causeOf(error));
+    }
+  }
+
   /** @param {string} cause */
   clear(cause) {
     this.#shown.get(cause)?.remove();
@@ -40,11 +52,16 @@ export class Notices {
 /**
  * The notices that stay for as long as their condition holds.
  * @param {import("../client.js").Client} client
- * @param {Notices} notices
  */
-export function conditionsView(client, notices) {
-  const { connection, device, player, talk } = client;
+export function conditionsView(client) {
+  const { connection, device, notices, player, talk } = client;
   const conditions = [
+    {
+      holds: () => connection.phase === "deleted",
+      message: "This conversation has been deleted.",
+      label: "Start a new one",
+      run: () => location.replace(conversationAddress()),
+    },
     {
       holds: () => connection.watching,
       message: "This conversation is open somewhere else. You are following along.",

@@ -7,6 +7,7 @@ import { byId, setText } from "./dom.js";
 const LABELS = {
   connecting: "Connecting",
   reconnecting: "Reconnecting",
+  deleted: "Deleted",
   elsewhere: "Open elsewhere",
   opening: "Opening the microphone",
   listening: "Listening",
@@ -36,6 +37,7 @@ export function statusView(client) {
  */
 function activityOf({ connection, state, talk, player, device, transcript, routing, server }) {
   if (connection.watching) return "elsewhere";
+  if (connection.phase === "deleted") return "deleted";
   if (connection.phase !== "live") return server ? "reconnecting" : "connecting";
   if (talk?.opening) return "opening";
   if (transcript || (talk && talk.key !== "up")) return "listening";

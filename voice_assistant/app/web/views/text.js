@@ -6,6 +6,10 @@ const FENCED = /^(`{3,})[^`\n]*\n([^]*?)\n?(?:^\1`*[ \t]*$|(?![^]))/m;
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 /** @type {Record<string, string>} */
 const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const OPTION_NAMES = { model: "Model", permission_mode: "Permission mode", effort: "Effort" };
 
 /**
  * Code blocks and spans are set as code. All else stays as it was written.
@@ -54,4 +58,20 @@ export function duration(milliseconds) {
   const minutes = Math.floor(seconds / 60);
   if (minutes >= 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
   return minutes ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+}
+
+/** @param {number} time */
+export function when(time) {
+  const today = new Date(time).toDateString() === new Date().toDateString();
+  return (today ? CLOCK : CALENDAR).format(time);
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** @param {string} path */
+export function folderName(path) {
+  return path.split(/[\\/]/).findLast(Boolean) ?? path;
 }

@@ -7,7 +7,7 @@ import { button, byId } from "./dom.js";
 export function welcomeView(client) {
   const sample = byId("sample");
   sample.hidden = !client.talk;
-  sample.onclick = () => client.talk?.saySample();
+  sample.onclick = () => client.notices.attempt("sample", async () => client.talk?.saySample());
   let asked = false;
 
   async function suggest() {
@@ -19,7 +19,8 @@ export function welcomeView(client) {
   }
 
   return () => {
-    const busy = client.state.entries.length || client.outbox.waiting.size || client.transcript;
+    const begun = client.state.entries.some((entry) => entry.is !== "choice");
+    const busy = begun || client.state.active.size || client.outbox.waiting.size || client.transcript;
     const empty = Boolean(client.server) && !busy;
     byId("welcome").hidden = !empty;
     if (empty && !asked) suggest();
