@@ -95,7 +95,8 @@ class Actions:
     def _target(self, decision: Decision) -> Task | None:
         state = self._state
         meant = decision.task_id or state.confirming_cancel or ""
-        return state.active.get(meant) or state.focus
+        # A task that was named and has ended since must not be mistaken for another.
+        return state.active.get(meant) if meant in state.tasks else state.focus
 
     async def _say(self, commit: Commit, phrase: str, **values: object) -> None:
         await lines.say_phrase(self._conversation, commit, phrase, "reply", **values)
@@ -129,25 +130,36 @@ class Actions:
             await self._say(commit, "status_cancelling" if self._state.active else "no_task")
             return None
         await lines.say_phrase(self._conversation, commit, "cancelling", "acknowledgement")
+        if heard.decision.all_tasks:
+            for other in self._state.active.keys() - {task.id}:
+                await self._delegation.cancel(commit, other)
         return await self._delegation.cancel(commit, task.id)
 
     async def _status(self, commit: Commit, heard: Understood) -> None:
         state, say = self._state, self._conversation.language.say
-        task = self._target(heard.decision) or state.last_task
-        if task is None:
-            return await self._say(commit, "no_task")
+        named = state.tasks.get(heard.decision.task_id or "")
+        tasks = [named] if named else [*state.active.values()] or [*state.tasks.values()][-1:]
+        texts = [
+            say("status_titled", title=task.title, status=self._status_of(task))
+            if task.among_others
+            else self._status_of(task)
+            for task in tasks
+        ]
+        await lines.say(self._conversation, commit, " ".join(texts) or say("no_task"), "reply")
+
+    def _status_of(self, task: Task) -> str:
+        state, say = self._state, self._conversation.language.say
         latest = _gist(task.question or task.latest)
         if task.id not in state.active:
-            text = say("status_last_task", detail=latest) if latest else say("no_task")
-        elif task.status == "cancelling":
-            text = say("status_cancelling")
-        elif task.question or state.approval:
-            text = f"{say('status_waiting')} {latest if task.question else ''}"
-        else:
-            text = say("status_running", elapsed=self._elapsed(task))
-            text += f" {say('status_latest', detail=latest)}" if latest else ""
-        await lines.say(self._conversation, commit, text, "reply")
-        return None
+            if task.among_others and latest:
+                return latest
+            return say("status_last_task", detail=latest) if latest else say("no_task")
+        if task.status == "cancelling":
+            return say("status_cancelling")
+        if task.question or any(asked.task_id == task.id for asked in state.approvals.values()):
+            return f"{say('status_waiting')} {latest if task.question else ''}"
+        running = say("status_running", elapsed=self._elapsed(task))
+        return f"{running} {say('status_latest', detail=latest)}" if latest else running
 
     def _elapsed(self, task: Task) -> str:
         seconds = max(2, round(self._conversation.clock.now() - task.started / 1000))
@@ -202,4 +214,4 @@ class Actions:
 
 
 def _gist(speech: Speech | None) -> str:
-    return " ".join(speech.sentences[:_STATUS_SENTENCES]) if speech else ""
+    return " ".join(speech.body[:_STATUS_SENTENCES]) if speech else ""

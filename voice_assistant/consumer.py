@@ -6,25 +6,27 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from host_shim.api import Event, StoreError
-from voice_assistant import backlog
+from host_shim.api import AgentOffer, Event, File, SessionLabelled, StoreError
+from voice_assistant import agent_options, backlog, files
 from voice_assistant.attachment import Attachment
 from voice_assistant.conversation import Commit, Job, new_id
 from voice_assistant.errors import BadInputError, VoiceAssistantError
 from voice_assistant.events import (
     ApprovalOutcome,
     CallAnswered,
+    Option,
     Role,
     Routed,
     UtteranceEnd,
     UtteranceStart,
+    UtteranceState,
 )
 from voice_assistant.limits import TooLargeError, check_id, check_text
 from voice_assistant.results import Accepted, Rejected, Result
 from voice_assistant.routing.overlap import is_echo
 from voice_assistant.settings import Review
 from voice_assistant.speaking import lines
-from voice_assistant.state import State
+from voice_assistant.state import Speech, State
 from voice_assistant.tools import TOOL_ARGUMENTS, describe_invalid
 from voice_assistant.transports import Notice, Transcript
 from voice_assistant.user_turn import UserTurn
@@ -82,8 +84,8 @@ class Consumer:
         if typed is None:
             typed = not (self._player and self._player.audible)
         turn = UserTurn.begin(self._conversation)
-        turn.id, turn.text, turn.review = call_id or turn.id, text, self.review
-        turn.via = "typed" if typed else "spoken"
+        turn.id, turn.review = call_id or turn.id, self.review
+        turn.finish(self._conversation, text, "typed" if typed else "spoken")
         return await self._conversation.finish(partial(self._dialogue.hear, turn))
 
     async def realtime_delegation(
@@ -155,17 +157,18 @@ class Consumer:
     def speech_partial(self, text: str) -> None:
         self._attachment.post(Transcript(text, final=False))
 
-    def speech_paused(self, text: str) -> None:
-        self.speech_partial(text)
+    async def speech_ended(
+        self, text: str, *, hands_free: bool, silence: float = 0.0, audio: bytes = b""
+    ) -> None:
+        """The user finished, `silence` seconds ago. Empty text means that nothing was said.
 
-    async def speech_ended(self, text: str, *, hands_free: bool, silence: float = 0.0) -> None:
-        """The user finished, `silence` seconds ago. Empty text means that nothing was said."""
+        `audio`, 16 kHz 16-bit mono, is stored only with the setting `keep_audio`.
+        """
         if not self._speaking:
             return
         conversation, turn = self._conversation, self._speaking.popleft()
-        turn.text, turn.review = text.strip(), self.review
-        turn.via = "hands-free" if hands_free else "spoken"
-        turn.last_speech = conversation.clock.now() - silence
+        turn.review, turn.audio = self.review, audio if conversation.settings.keep_audio else b""
+        turn.finish(conversation, text.strip(), "hands-free" if hands_free else "spoken", silence)
         if turn.text and not self._dialogue.is_noise(turn):
             self._attachment.post(Transcript(turn.text, final=True))
             conversation.spawn(self._dialogue.hear, turn)
@@ -229,17 +232,52 @@ class Consumer:
 
         return await self._write(settle)
 
+    async def hold_file(self, name: str, media_type: str, data: bytes) -> File:
+        """Keep a picture or a text, to go with the next instruction."""
+        return await files.hold(self._conversation, name, media_type, data)
+
+    async def drop_file(self, digest: str) -> None:
+        await files.drop(self._conversation, digest)
+
+    async def offer(self) -> AgentOffer:
+        """The agent's options and slash commands. It is started if it has yet to tell them."""
+        return await agent_options.offer(self._conversation, self._dialogue.delegation.sessions)
+
+    async def choose(self, option: Option, value: str) -> None:
+        """Pick one of the offered values. It holds from the agent's next instruction."""
+        sessions = self._dialogue.delegation.sessions
+        await agent_options.choose(self._conversation, sessions, option, value)
+
+    async def label(self, *, title: str | None = None, starred: bool | None = None) -> None:
+        """Rename or star the conversation. An empty title brings back its first words."""
+        if title:
+            check_id(title, "title")
+
+        async def label(commit: Commit) -> None:
+            commit.add(SessionLabelled(title, starred))
+
+        await self._write(label)
+
     # For the program around it
+
+    async def say(self, text: str) -> UtteranceState | Literal["queued"]:
+        """Speak in turn, and return how that ended. `queued` waits for the next listener."""
+        conversation = self._conversation
+        speech = await self._queue_announcement(text)
+
+        def is_over() -> bool:
+            player = conversation.player
+            return not (speech.utterance and player and speech.utterance not in player.skipped)
+
+        await conversation.until(lambda: conversation.closed or is_over())
+        return speech.ended or "queued"
 
     async def announce(self, text: str) -> None:
         """Say what is about to be done, and return when it may be: the speech gate.
 
         Raises `host_shim.api.ToolRefusedError` if the user objects before they have heard it.
         """
-        check_text(text, "announcement")
-        say = partial(lines.say, self._conversation, text=text, kind="announcement")
-        line = await self._conversation.write(say)
-        await self._dialogue.gate.hold(text, line=self.state.speeches[line])
+        await self._dialogue.gate.hold(text, line=await self._queue_announcement(text))
 
     async def events(self, after: int = -1) -> AsyncIterator[Event]:
         """The committed events whose `seq` is above `after`, then live ones, until detached."""
@@ -267,6 +305,11 @@ class Consumer:
     async def detached(self) -> None:
         """Wait until another transport takes over, this one fails, or the host stops."""
         await self._conversation.until(lambda: self._attachment.over)
+
+    async def _queue_announcement(self, text: str) -> Speech:
+        check_text(text, "announcement")
+        say = partial(lines.say, self._conversation, text=text, kind="announcement")
+        return self.state.speeches[await self._conversation.write(say)]
 
     def _check_attached(self) -> None:
         if self._attachment.over:

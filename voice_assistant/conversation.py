@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from host_shim.api import Event, Host, Payload, Session, StoreError
+from host_shim.api import Event, Host, Payload, Session, SessionLostError, StoreError
+from voice_assistant import telemetry
 from voice_assistant.deadline import deadline
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import UtteranceEnd
 from voice_assistant.language import language
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.state import State
+from voice_assistant.timings import Stopwatch
 from voice_assistant.transports import Notice
 
 if TYPE_CHECKING:
@@ -73,6 +75,9 @@ class Conversation:
         """The user's turns that have begun and have no decision yet. They hold all speech."""
         self.awaited: list[str] = []
         """The messages that an action is waiting on."""
+        self.stopwatch = Stopwatch()
+        self.dismissed = anyio.Event()
+        """Set to have it closed now, whoever is using it."""
         self.closed = False
         self._workers = workers
         self._requests: deque[tuple[Job[Any], asyncio.Future[Any]]] = deque()
@@ -159,6 +164,7 @@ class Conversation:
 
     def _committed(self, event: Event) -> None:
         self.state.apply(event)
+        telemetry.observe(self.session.id, event, self.state)
         self.changed()
 
     async def _write_in_order(self) -> None:
@@ -200,7 +206,12 @@ class Conversation:
         with anyio.CancelScope(shield=True):
             commit = Commit()
             result = await job(commit)
-            await self.session.append(*commit.events)
+            try:
+                await self.session.append(*commit.events)
+            except SessionLostError as error:
+                self.notify("store", str(error))
+                self.dismissed.set()
+                raise
             for effect in commit.effects:
                 try:
                     if (pending := effect()) is not None:

@@ -2,24 +2,41 @@
 
 from functools import partial
 
-from host_shim.api import Agent, AgentOptions, HostError, Session
+from msgspec.structs import replace
+
+from host_shim.api import Agent, HostError, Message, Session
 from voice_assistant import envelope
+from voice_assistant.agent_options import last_offer
 from voice_assistant.approvals import Approvals
+from voice_assistant.atlas import Atlas
 from voice_assistant.conversation import Commit, Conversation, new_id
-from voice_assistant.events import AgentBinding, TaskDelegated, TaskObservation, TaskUpdated
+from voice_assistant.events import (
+    AgentBinding,
+    Decision,
+    TaskDelegated,
+    TaskObservation,
+    TaskUpdated,
+)
 from voice_assistant.narrator import Narrator
 from voice_assistant.observations import TaskRun
 from voice_assistant.results import Accepted, Rejected, Result
+from voice_assistant.routing.topics import title_of
 from voice_assistant.speaking.gate import Gate
 from voice_assistant.state import HISTORY_LENGTH, Task, is_ending
 from voice_assistant.supervision import TaskSupervisor
+from voice_assistant.task_sessions import Holders, TaskSessions
 
 _MAX_UNCLAIMED = 64
 
 
 class Delegation:
     def __init__(
-        self, conversation: Conversation, narrator: Narrator, gate: Gate, approvals: Approvals
+        self,
+        conversation: Conversation,
+        narrator: Narrator,
+        gate: Gate,
+        approvals: Approvals,
+        holders: Holders,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
@@ -27,7 +44,7 @@ class Delegation:
         self._gate = gate
         self._approvals = approvals
         self._runs: dict[str, tuple[TaskRun, TaskSupervisor]] = {}
-        self._sessions: set[str] = set()
+        self.sessions = TaskSessions(conversation, holders, self._has_run_in)
 
     @property
     def busy(self) -> bool:
@@ -40,28 +57,32 @@ class Delegation:
         return bool(self._runs)
 
     async def delegate(
-        self, commit: Commit, text: str, transcript: str | None, *, continues: Task | None = None
+        self,
+        commit: Commit,
+        text: str,
+        transcript: str | None,
+        *,
+        continues: Task | None = None,
+        placed: Decision | None = None,
     ) -> Result:
+        """Start a task, with the title and in the place that `placed` gives, if it gives any."""
         state, settings = self._state, self._conversation.settings
-        limit = 1 if settings.mode == "speech-shell" else settings.max_active_tasks
-        if len(state.active) >= limit:
-            return Rejected("task_active", "Another task is still active.")
-        binding = self._binding(continues)
+        if len(state.active) >= (settings.max_active_tasks if settings.parallel else 1):
+            return Rejected("task_active", self._conversation.language.say("task_active"))
+        task_id, transcript = new_id("task"), self._own_words(text, transcript)
         try:
-            session, agent = await self._open(binding)
+            binding = await self._binding(continues, placed)
+            session, agent = await self.sessions.open(binding)
+            wrapped = envelope.delegation(task_id, text, transcript, state.cut_for(session.id))
+            message = await self._message(session, text, wrapped)
         except HostError as error:
             return Rejected("backend_unavailable", str(error))
-
-        task_id, cut = new_id("task"), state.untold_cut
-        transcript = self._own_words(text, transcript)
-        if session is self._conversation.session:
-            message = envelope.human(text, cut)
-        else:
-            message = envelope.delegation(task_id, text, transcript, cut)
         if state.bindings.get(session.id) != binding:
             commit.add(binding)
+        title = title_of((placed and placed.title) or text)
         commit.add(
-            TaskDelegated(task_id, session.id, text, transcript), TaskObservation(task_id, "queued")
+            TaskDelegated(task_id, session.id, text, transcript, title, message.files),
+            TaskObservation(task_id, "queued"),
         )
         commit.then(
             lambda: self._start(state.tasks[task_id], session, agent).deliver(message, steer=False)
@@ -76,20 +97,19 @@ class Delegation:
             return task
         if task_id in self._runs and len(self._runs[task_id][0].unclaimed) >= _MAX_UNCLAIMED:
             return Rejected("capacity_exceeded", "The agent has too many unread updates.")
+        state, is_reply = self._state, task.status == "waiting-user"
+        transcript = self._own_words(text, transcript)
         try:
-            session, agent = await self._open(self._state.bindings[task.session_id])
+            session, agent = await self.sessions.open(state.bindings[task.session_id])
+            wrapped = envelope.update(task_id, text, transcript, state.cut_for(session.id))
+            message = await self._message(session, text, wrapped)
         except HostError as error:
             return Rejected("backend_unavailable", str(error))
-
-        cut, is_reply = self._state.untold_cut, task.status == "waiting-user"
-        if session is self._conversation.session:
-            message = envelope.human(text, cut)
-        else:
-            message = envelope.update(task_id, text, self._own_words(text, transcript), cut)
-        commit.add(TaskUpdated(task_id, text))
+        commit.add(TaskUpdated(task_id, text, message.files))
         if is_reply:
             self._narrator.move(commit, task, "running")
-        commit.then(lambda: self._start(task, session, agent).deliver(message, steer=not is_reply))
+        steer = not is_reply and not _is_slash_command(session, text)
+        commit.then(lambda: self._start(task, session, agent).deliver(message, steer=steer))
         # Only once the update is in the inbox, so that the agent reads it before it tries again.
         commit.then(partial(self._gate.refuse, "The user changed the request.", task_id))
         await self._approvals.withdraw(commit, task_id, "denied")
@@ -119,8 +139,7 @@ class Delegation:
     async def aclose(self) -> None:
         for task_id in list(self._runs):
             self._release(task_id)
-        for session_id in self._sessions - {self._conversation.session.id}:
-            await self._conversation.host.close_session(session_id)
+        await self.sessions.aclose()
 
     def _active(self, task_id: str) -> Task | Rejected:
         task = self._state.tasks.get(task_id)
@@ -136,26 +155,35 @@ class Delegation:
             transcript = "\n".join(list(self._state.unrelayed.values())[-HISTORY_LENGTH:])
         return transcript if transcript and transcript != text else None
 
-    def _binding(self, continues: Task | None) -> AgentBinding:
-        conversation, state = self._conversation, self._state
-        options = conversation.session.options
-        if conversation.settings.mode == "speech-shell":
-            return AgentBinding(conversation.session.id, options, continuous=False)
-        continuous = conversation.settings.session_policy == "continuous"
-        earlier = state.continuous if continuous else None
-        if continues and continues.session_id != conversation.session.id:
-            earlier = state.bindings[continues.session_id]
-        if earlier and any(t.session_id == earlier.task_session_id for t in state.active.values()):
-            return AgentBinding(new_id("work"), options, continuous=False)
-        if earlier and _same_agent(earlier.options, options):
-            return AgentBinding(earlier.task_session_id, options, earlier.continuous)
-        return AgentBinding(new_id("work"), options, continuous)
+    async def _binding(self, continues: Task | None, placed: Decision | None) -> AgentBinding:
+        """A place is checked again here: a request may have been held while its folder went."""
+        if placed is None or not (placed.session or placed.project):
+            return self.sessions.binding(continues=continues)
+        atlas = Atlas(self._conversation)
+        workspace = await atlas.workspace_of(placed.session) if placed.session else placed.project
+        if workspace is None or not await atlas.allows(workspace):
+            raise HostError(self._conversation.language.say("place_gone"))
+        if not placed.session:
+            return self.sessions.binding(workspace=workspace)
+        if self.sessions.is_taken(placed.session):
+            raise HostError(self._conversation.language.say("place_taken"))
+        return self.sessions.binding_of(placed.session, workspace)
 
-    async def _open(self, binding: AgentBinding) -> tuple[Session, Agent]:
-        host, voice_session = self._conversation.host, self._conversation.session
-        session = await host.open_session(binding.task_session_id, parent=voice_session.id)
-        self._sessions.add(session.id)
-        return session, await host.agent(session, binding.options)
+    async def _message(self, session: Session, text: str, wrapped: Message) -> Message:
+        """What the agent gets, with the files that were held for it."""
+        voice_session, archive = self._conversation.session, self._conversation.host.archive
+        files = tuple(self._state.files.values())
+        if _is_slash_command(session, text):
+            wrapped = envelope.human(text, None)
+        elif session is voice_session:
+            wrapped = envelope.human(text, self._state.cut_for(session.id))
+        if archive and session is not voice_session:
+            for file in files:
+                await archive.keep(session.id, await archive.fetch(voice_session.id, file.digest))
+        return replace(wrapped, files=files)
+
+    def _has_run_in(self, session_id: str) -> bool:
+        return any(run.task.session_id == session_id for run, _ in self._runs.values())
 
     def _start(self, task: Task, session: Session, agent: Agent) -> TaskRun:
         if task.id not in self._runs:
@@ -167,16 +195,19 @@ class Delegation:
 
     def _ended(self, task: Task, commit: Commit) -> None:
         commit.then(partial(self._release, task.id))
-        shared = self._state.bindings[task.session_id].continuous
-        if not shared and task.session_id != self._conversation.session.id:
-            commit.then(partial(self._sessions.discard, task.session_id))
-            commit.then(partial(self._conversation.host.close_session, task.session_id))
+        conversation, session_id = self._conversation, task.session_id
+        shared = self._state.bindings[session_id].continuous or conversation.settings.project_root
+        if shared or session_id == conversation.session.id:
+            commit.then(partial(conversation.post, partial(self.sessions.rest, session_id)))
+        else:
+            commit.then(partial(self.sessions.close, session_id))
 
     def _release(self, task_id: str) -> None:
         for part in self._runs.pop(task_id):
             part.release()
 
 
-def _same_agent(earlier: AgentOptions, now: AgentOptions) -> bool:
-    """Whether one history can serve both: a new model can take it over, another agent cannot."""
-    return (earlier.preset, earlier.workspace) == (now.preset, now.workspace)
+def _is_slash_command(session: Session, text: str) -> bool:
+    """An agent knows its own commands only at the very start of a prompt."""
+    offer = last_offer(session) if text.startswith("/") else None
+    return offer is not None and text.split()[0][1:] in offer.commands

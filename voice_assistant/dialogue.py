@@ -6,11 +6,20 @@ from functools import partial
 import anyio
 from msgspec.structs import replace
 
+from voice_assistant import files
 from voice_assistant.actions import Actions, Understood
 from voice_assistant.approvals import Approvals
+from voice_assistant.atlas import Atlas
 from voice_assistant.conversation import Commit, Conversation
 from voice_assistant.delegation import Delegation
-from voice_assistant.events import Decision, Routed, UtteranceEnd, UtteranceStart, UtteranceText
+from voice_assistant.events import (
+    Decision,
+    Routed,
+    TurnTimed,
+    UtteranceEnd,
+    UtteranceStart,
+    UtteranceText,
+)
 from voice_assistant.instructions import Instructions
 from voice_assistant.narrator import Narrator
 from voice_assistant.rewrite import Rewriter
@@ -20,6 +29,8 @@ from voice_assistant.routing.overlap import is_backchannel, is_echo
 from voice_assistant.routing.pipeline import decide
 from voice_assistant.speaking import Voice, lines
 from voice_assistant.speaking.gate import Gate
+from voice_assistant.task_sessions import Holders
+from voice_assistant.timings import milliseconds
 from voice_assistant.user_turn import UserTurn
 
 _OBJECTIONS = frozenset({"no", "negation", "stop", "wait", "drop"})
@@ -37,13 +48,15 @@ class Parts:
 
 
 class Dialogue:
-    def __init__(self, conversation: Conversation, parts: Parts) -> None:
+    def __init__(self, conversation: Conversation, parts: Parts, holders: Holders) -> None:
         self.conversation = conversation
         self.parts = parts
         self.narrator = Narrator(conversation, parts.rewriter)
         self.gate = Gate(conversation)
         self.approvals = Approvals(conversation)
-        self.delegation = Delegation(conversation, self.narrator, self.gate, self.approvals)
+        self.delegation = Delegation(
+            conversation, self.narrator, self.gate, self.approvals, holders
+        )
         self.instructions = Instructions(conversation, self.delegation)
         self._actions = Actions(
             conversation, self.delegation, self.instructions, self.approvals, self.gate
@@ -62,6 +75,7 @@ class Dialogue:
         await self.approvals.decide(commit, list(state.approvals.values()), "restarted")
         await self.instructions.keep_as_draft(commit)
         await self.delegation.interrupt(commit)
+        commit.add(*self.conversation.stopwatch.stop())
 
     async def recover(self, commit: Commit) -> None:
         await self.wind_up(commit)
@@ -82,7 +96,11 @@ class Dialogue:
         if not turn.speaking and not self._state.reconsidering:
             return False
         request = turn.routing_request(self.conversation, turn.text)
-        if request.state in ("question", "approval") or request.confirming_cancel:
+        if (
+            request.state in ("question", "approval")
+            or request.confirming_cancel
+            or request.options
+        ):
             return (meanings(turn.text) or {""}) <= {"backchannel", "filler"}
         return is_backchannel(turn.text)
 
@@ -97,12 +115,27 @@ class Dialogue:
                 heard = await self._understand(turn)
                 if heard.decision.action == "delegate":
                     await conversation.until(lambda: self._state.focus or not self._state.active)
-                return await conversation.write(partial(self._actions.carry_out, heard))
+                return await conversation.write(partial(self._carry_out, heard))
         finally:
             turn.end(conversation)
 
+    async def _carry_out(self, heard: Understood, commit: Commit) -> Routed:
+        conversation, turn = self.conversation, heard.turn
+        routed = await self._actions.carry_out(heard, commit)
+        moments = turn.last_speech, turn.transcribed, conversation.clock.now()
+        timed = TurnTimed(turn.id, *map(milliseconds, moments))
+        if routed.source == "shell" or any(isinstance(e, UtteranceStart) for e in commit.events):
+            commit.then(partial(conversation.stopwatch.start, timed))
+        else:
+            commit.add(timed)
+        if turn.audio:
+            keep = partial(files.keep_audio, conversation, turn.id, turn.audio)
+            commit.then(partial(conversation.spawn, conversation.write, keep))
+        return routed
+
     async def _log_utterance(self, turn: UserTurn, commit: Commit) -> None:
         player = self.conversation.player
+        commit.add(*self.conversation.stopwatch.stop())
         if turn.via != "typed" and player and player.playing:
             lines.cut(commit, [player.playing], "barge-in")
         if turn.id not in self._state.utterances:
@@ -119,6 +152,8 @@ class Dialogue:
             return Understood(turn, decision, turn.text)
         if held is None or meanings(turn.text):
             decision = await self._decide(request)
+            if decision.source == "choice":  # The words only say where the earlier ones go.
+                return Understood(turn, decision, decision.instruction or turn.text)
             if held is None or decision.action not in ("delegate", "update"):
                 return Understood(turn, decision, turn.text)
         continues = turn.via != "typed"
@@ -151,6 +186,7 @@ class Dialogue:
             local=self.parts.local_router,
             clock=conversation.clock,
             timeout=conversation.settings.routing_timeout,
+            finder=Atlas(conversation) if conversation.settings.project_root else None,
         )
 
 

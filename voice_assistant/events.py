@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from host_shim.api import AgentOptions, Payload, Record, ToolCall
+from host_shim.api import AgentOptions, File, Payload, Record, ToolCall, Usage
 
 Action = Literal[
     "chat",
@@ -45,6 +45,7 @@ CutReason = Literal["barge-in", "hushed", "superseded", "overflow", "disconnecte
 ApprovalOutcome = Literal[
     "allowed", "always", "denied", "unattended", "expired", "restarted", "cancelled"
 ]
+Option = Literal["model", "permission_mode", "effort"]
 Settlement = Literal["sent", "retracted", "dropped", "drafted"]
 GateOutcome = Literal["heard", "unannounced", "no-listener", "hushed", "timeout", "refused"]
 
@@ -66,6 +67,17 @@ class Decision(Record, frozen=True):
     """For `approve`: the user said "always". For `deny`: they took every "always" back."""
     task_id: str | None = None
     """The task that is meant or, once a `delegate` is carried out, the one it began."""
+    all_tasks: bool = False
+    """For `cancel`: every active task is meant."""
+    title: str | None = None
+    """For `delegate`: a few words to call the task by."""
+    session: str | None = None
+    """For `delegate`: the earlier task session in which the work goes on."""
+    project: str | None = None
+    """For `delegate`: the project to start in. A router gives its name, the log has its folder."""
+    options: tuple["Decision", ...] = ()
+    """For `clarify`: what the user is asked to choose from, each by its `title`."""
+    usage: Usage | None = None
 
 
 class Routed(Decision, Payload, frozen=True, kw_only=True):
@@ -98,6 +110,8 @@ class UtteranceText(Payload, frozen=True):
     utterance_id: str
     sentences: tuple[str, ...]
     more: bool = False
+    heading: bool = False
+    """These sentences name the task that the message is from."""
 
 
 class SentenceHeard(Payload, frozen=True):
@@ -115,6 +129,9 @@ class UtteranceEnd(Payload, frozen=True):
     state: UtteranceState
     reason: CutReason | None = None
     unheard: str = ""
+
+    def searchable(self) -> str:
+        return self.text
 
 
 class UtteranceShelved(Payload, frozen=True):
@@ -139,6 +156,7 @@ class Rewritten(Payload, frozen=True):
     utterance_id: str
     verdict: Literal["passed", "amended", "rejected", "failed"]
     reason: str = ""
+    usage: Usage | None = None
 
 
 class AgentBinding(Payload, frozen=True):
@@ -155,12 +173,18 @@ class TaskDelegated(Payload, frozen=True):
     task_session_id: str
     input: str
     transcript_delta: str | None = None
+    title: str = ""
+    files: tuple[File, ...] = ()
+
+    def searchable(self) -> str:
+        return self.input
 
 
 class TaskUpdated(Payload, frozen=True):
     event_type = "voice/task-updated"
     task_id: str
     message: str
+    files: tuple[File, ...] = ()
 
 
 class TaskObservation(Payload, frozen=True):
@@ -172,6 +196,9 @@ class TaskObservation(Payload, frozen=True):
     cause: str | None = None
     utterance_id: str | None = None
     """The message that voices it."""
+
+    def searchable(self) -> str:
+        return self.detail or ""
 
 
 class CallAnswered(Payload, frozen=True):
@@ -228,6 +255,54 @@ class ActionGated(Payload, frozen=True):
     outcome: GateOutcome
     summary: str
     task_id: str | None = None
+
+
+class FileHeld(Payload, frozen=True):
+    """A picture or a long paste that goes with the next instruction."""
+
+    event_type = "voice/file-held"
+    file: File
+
+
+class FileDropped(Payload, frozen=True):
+    event_type = "voice/file-dropped"
+    digest: str
+
+
+class AudioKept(Payload, frozen=True):
+    event_type = "voice/audio-kept"
+    utterance_id: str
+    file: File
+
+
+class OptionChosen(Payload, frozen=True):
+    """It holds for that preset, in this conversation, from the next turn."""
+
+    event_type = "voice/option-chosen"
+    preset: str
+    option: Option
+    value: str
+
+
+class Forked(Payload, frozen=True):
+    """From here on the conversation has its own copy of each task session."""
+
+    event_type = "voice/forked"
+    source: str
+    sessions: dict[str, str]
+
+
+class TurnTimed(Payload, frozen=True):
+    """When each stage of an answer was reached, in milliseconds since the epoch."""
+
+    event_type = "voice/turn-timed"
+    utterance_id: str
+    speech_end: int
+    transcript: int
+    decision: int
+    audio_sent: int | None = None
+    audio_played: int | None = None
+    """When the first sentence began to sound: its acknowledgement, less its length."""
 
 
 EVENT_TYPES: tuple[type[Payload], ...] = tuple(

@@ -3,21 +3,32 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from weakref import WeakValueDictionary
 
 import anyio
 from anyio.abc import TaskGroup, TaskStatus
 
 from host_shim.api import Host, Session
+from voice_assistant import backlog
 from voice_assistant.attachment import Attachment
-from voice_assistant.conversation import Conversation
+from voice_assistant.conversation import Commit, Conversation
 from voice_assistant.deadline import deadline
 from voice_assistant.dialogue import Dialogue, Parts
 from voice_assistant.settings import VoiceSettings
+from voice_assistant.task_sessions import Holders
 from voice_assistant.transports import Transport
 
 _MAX_IDLE = 8
 """Unused conversations that stay open, so that a user who comes back finds their agent warm."""
+
+
+@dataclass(frozen=True)
+class OpenConversation:
+    id: str
+    working: bool
+    """Whether an agent is at work, as opposed to idle or waiting for an answer."""
+    attached: bool
 
 
 @dataclass
@@ -41,6 +52,7 @@ class Hub:
         self._parts = parts
         self._tasks = tasks
         self._open: dict[str, _Open] = {}
+        self._holders: Holders = {}
         self._idle: list[anyio.CancelScope] = []
         self._openings: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._floors: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
@@ -66,10 +78,47 @@ class Hub:
         if attachment.failure:
             raise attachment.failure
 
+    def conversations(self) -> list[OpenConversation]:
+        def last_event(entry: _Open) -> list[int]:
+            return [event.time for event in entry.dialogue.conversation.session.events[-1:]]
+
+        return [
+            OpenConversation(
+                entry.dialogue.conversation.session.id,
+                entry.dialogue.delegation.busy,
+                entry.attached is not None,
+            )
+            for entry in sorted(self._open.values(), key=last_event, reverse=True)
+        ]
+
+    async def hush(self) -> None:
+        async def hush(conversation: Conversation, commit: Commit) -> None:
+            backlog.hush(conversation, commit)
+
+        for entry in list(self._open.values()):
+            # What waits for an absent listener makes no sound, and must stay waiting.
+            if entry.attached and not (conversation := entry.dialogue.conversation).closed:
+                await conversation.write(partial(hush, conversation))
+
+    async def stop_idle_agents(self) -> int:
+        async def stop(dialogue: Dialogue, _: Commit) -> int:
+            return await dialogue.delegation.sessions.stop_idle()
+
+        stopped = 0
+        for entry in list(self._open.values()):
+            if not (conversation := entry.dialogue.conversation).closed:
+                stopped += await conversation.write(partial(stop, entry.dialogue))
+        return stopped
+
+    async def close(self, session_id: str) -> None:
+        if entry := self._open.get(session_id):
+            entry.dialogue.conversation.dismissed.set()
+            await entry.closed.wait()
+
     async def _enter(self, session_id: str) -> _Open:
         async with self._openings.setdefault(session_id, anyio.Lock()):
             entry = self._open.get(session_id)
-            if entry and entry.dialogue.conversation.closed:
+            if entry and entry.dialogue.conversation.dismissed.is_set():
                 await entry.closed.wait()
                 entry = None
             if entry:
@@ -87,8 +136,9 @@ class Hub:
             async with anyio.create_task_group() as workers:
                 entry = self._open[session_id] = self._start(session, workers)
                 task_status.started(entry)
+                workers.start_soon(self._dismiss_when_idle, entry)
                 try:
-                    await self._until_idle(entry)
+                    await entry.dialogue.conversation.dismissed.wait()
                 finally:
                     entry.dialogue.conversation.closed = True
                     workers.cancel_scope.cancel()
@@ -98,11 +148,11 @@ class Hub:
 
     def _start(self, session: Session, workers: TaskGroup) -> _Open:
         conversation = Conversation(self._host, session, self._settings, workers)
-        dialogue = Dialogue(conversation, self._parts)
+        dialogue = Dialogue(conversation, self._parts, self._holders)
         conversation.post(dialogue.recover)
         return _Open(dialogue, users=1)
 
-    async def _until_idle(self, entry: _Open) -> None:
+    async def _dismiss_when_idle(self, entry: _Open) -> None:
         conversation = entry.dialogue.conversation
         while not entry.unused:
             await conversation.until(lambda: entry.unused)
@@ -114,6 +164,7 @@ class Hub:
                     await conversation.until(lambda: not entry.unused)
                 finally:
                     self._idle.remove(lingering)
+        conversation.dismissed.set()
 
     async def _close(self, session_id: str, entry: _Open | None) -> None:
         try:

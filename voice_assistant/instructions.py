@@ -10,6 +10,7 @@ from voice_assistant.events import Decision, Draft, RequestHeld, RequestSettled,
 from voice_assistant.results import Rejected, Result
 from voice_assistant.settings import Review
 from voice_assistant.speaking import lines
+from voice_assistant.state import Task
 
 
 class Instructions:
@@ -22,15 +23,16 @@ class Instructions:
     async def send(self, commit: Commit, words: str, decision: Decision) -> Result:
         """Update the task that is meant if it is still active, and else start one."""
         state, text = self._state, decision.instruction or words
-        task = state.active.get(decision.task_id or "") or state.focus
-        if task and task.status != "cancelling":
+        task = self._meant(decision)
+        if task and task.id in state.active and task.status != "cancelling":
             result = await self._delegation.update(commit, task.id, text, words)
         else:
             last = state.last_task
-            continues = (
-                last if last and (last.status, last.input) == ("interrupted", text) else None
+            if task is None and last and (last.status, last.input) == ("interrupted", text):
+                task = last
+            result = await self._delegation.delegate(
+                commit, text, words, continues=task, placed=decision
             )
-            result = await self._delegation.delegate(commit, text, words, continues=continues)
         if isinstance(result, Rejected):
             await lines.say_phrase(
                 self._conversation, commit, "refused", "announcement", cause=result.message
@@ -85,6 +87,14 @@ class Instructions:
             await lines.say_phrase(self._conversation, commit, "draft", "announcement", text=more)
         if more:
             commit.add(Draft(more))
+
+    def _meant(self, decision: Decision) -> Task | None:
+        if self._conversation.settings.parallel:
+            if decision.action == "delegate":
+                return None
+            # If it has just ended, the work goes on in its session and not in another task's.
+            return self._state.tasks.get(decision.task_id or "") or self._state.focus
+        return None if decision.session or decision.project else self._state.focus
 
     def _settle(self, commit: Commit, outcome: Settlement) -> RequestHeld:
         held = self._state.held

@@ -3,6 +3,8 @@
 from voice_assistant.errors import BadInputError
 
 MAX_TEXT_BYTES = 1 << 20
+MAX_FILE_BYTES = 20 << 20
+MAX_HELD_FILES = 16
 MAX_ID_LENGTH = 256
 
 
@@ -24,7 +26,7 @@ def check_text(text: object, name: str = "request") -> str:
     return text
 
 
-def check_id(value: object) -> str:
-    if len(checked := check_text(value, "id")) > MAX_ID_LENGTH:
-        raise BadInputError(f"The id is longer than {MAX_ID_LENGTH} characters.")
+def check_id(value: object, name: str = "id") -> str:
+    if len(checked := check_text(value, name)) > MAX_ID_LENGTH:
+        raise BadInputError(f"The {name} is longer than {MAX_ID_LENGTH} characters.")
     return checked

@@ -51,7 +51,8 @@ class Narrator:
                 conversation, commit, detail, "report", task_id=task.id, utterance_id=message_id
             )
         else:
-            commit.add(UtteranceStart(message_id, "assistant", kind="report", task_id=task.id))
+            start = UtteranceStart(message_id, "assistant", kind="report", task_id=task.id)
+            lines.begin(conversation, commit, start)
             commit.then(lambda: self.compose(conversation.state.speeches[message_id]))
         return message_id
 
@@ -111,15 +112,15 @@ class Narrator:
 
         async def log_outcome(outcome: Outcome, commit: Commit) -> None:
             commit.add(
-                Rewritten(speech.id, outcome.verdict, outcome.reason),
+                Rewritten(speech.id, outcome.verdict, outcome.reason, outcome.usage),
                 UtteranceText(speech.id, tuple(outcome.rest)),
             )
 
         async with self._turns:
             if speech.cut_by in ("superseded", "overflow"):
-                outcome = await finish_directly(report, speech.sentences, "It will not be spoken.")
-            elif speech.sentences or self._rewriter is None:
-                outcome = await finish_directly(report, speech.sentences, "A restart cut it short.")
+                outcome = await finish_directly(report, speech.body, "It will not be spoken.")
+            elif speech.body or self._rewriter is None:
+                outcome = await finish_directly(report, speech.body, "A restart cut it short.")
             else:
                 outcome = await rewrite(
                     report,

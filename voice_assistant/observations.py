@@ -62,7 +62,7 @@ class TaskRun:
         self._narrator = narrator
         self._on_end = on_end
         self._speaks_itself = session is conversation.session
-        self._turn: int | None = None
+        self.turn: int | None = None
         self._held: list[tuple[str, str]] = []
         self._may_send_result = True
         self._last_text = ""
@@ -73,7 +73,7 @@ class TaskRun:
 
     @property
     def in_turn(self) -> bool:
-        return self._turn is not None
+        return self.turn is not None
 
     @property
     def busy(self) -> bool:
@@ -96,6 +96,11 @@ class TaskRun:
         if not self.in_turn and not is_ending(self.task.status):
             await self._end(commit, "cancelled")
 
+    async def give_up(self, turn: int | None, cause: str, commit: Commit) -> None:
+        """End the task if the turn that was abandoned has still not ended."""
+        if not is_ending(self.task.status) and self.in_turn and self.turn == turn:
+            await self._end(commit, "failed", cause)
+
     def _queue_event(self, event: Event) -> None:
         if isinstance(event.data, InboxClaimed | InboxDiscarded | AssistantMessage | TurnEnd):
             self._conversation.post(partial(self._observe, event))
@@ -112,19 +117,19 @@ class TaskRun:
                 if self.unclaimed == {message_id}:
                     await self.end_if_no_turn(commit)
                 commit.then(partial(self.unclaimed.discard, message_id))
-            case AssistantMessage(turn, text) if turn == self._turn:
+            case AssistantMessage(turn, text) if turn == self.turn:
                 self._last_text = text
-            case TurnEnd(turn) if turn == self._turn:
+            case TurnEnd(turn) if turn == self.turn:
                 await self._turn_ended(event.data, commit)
                 commit.then(self._leave_turn)
 
     def _claimed(self, message_id: str, turn: int) -> None:
         self.unclaimed.discard(message_id)
-        self._turn = turn
+        self.turn = turn
         self._may_send_result, self._reported_since_claim, self._last_text = True, False, ""
 
     def _leave_turn(self) -> None:
-        self._turn, self._held = None, []
+        self.turn, self._held = None, []
 
     async def _turn_ended(self, end: TurnEnd, commit: Commit) -> None:
         task, narrator = self.task, self._narrator

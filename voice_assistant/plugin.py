@@ -11,7 +11,7 @@ from voice_assistant.conversation import new_id
 from voice_assistant.dialogue import Parts
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import EVENT_TYPES
-from voice_assistant.hub import Hub
+from voice_assistant.hub import Hub, OpenConversation
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
 from voice_assistant.settings import VoiceSettings
@@ -64,13 +64,32 @@ class VoicePlugin:
         """A consumer with no transport: it follows and commands, and displaces nobody."""
         return self._consumer(session_id, None, None)
 
+    def conversations(self) -> list[OpenConversation]:
+        """Those that this process has open, the most recently active first."""
+        return self._running().conversations()
+
+    async def hush(self) -> None:
+        """Silence every attached transport. Tasks go on."""
+        await self._running().hush()
+
+    async def stop_idle_agents(self) -> int:
+        """Stop each agent that has no task, and return how many. A message revives one."""
+        return await self._running().stop_idle_agents()
+
+    async def close(self, session_id: str) -> None:
+        """Give up a session now. Its transport is detached, and a running task is interrupted."""
+        await self._running().close(session_id)
+
+    def _running(self) -> Hub:
+        if self._hub is None:
+            raise VoiceAssistantError("The voice plugin is not running in a host.")
+        return self._hub
+
     @asynccontextmanager
     async def _consumer(
         self, session_id: str, transport: Transport | None, device: str | None
     ) -> AsyncIterator[Consumer]:
-        if self._hub is None:
-            raise VoiceAssistantError("The voice plugin is not running in a host.")
-        async with self._hub.attach(session_id, transport, device) as attachment:
+        async with self._running().attach(session_id, transport, device) as attachment:
             yield Consumer(attachment)
 
     @asynccontextmanager

@@ -46,3 +46,7 @@ class VoiceSettings(BaseModel):
     """How long a conversation that nobody uses stays open, with its agent running."""
     max_backlog: PositiveInt = 64
     """How many unheard messages are spoken on reconnect."""
+
+    @property
+    def parallel(self) -> bool:
+        return self.max_active_tasks > 1 and self.mode == "frontend-agent"

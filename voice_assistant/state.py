@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from host_shim.api import Event
+from msgspec.structs import replace
+
+from host_shim.api import Event, File
 from voice_assistant import events as ev
 
 HISTORY_LENGTH = 12
@@ -39,6 +41,8 @@ class Speech:
     about: str | None = None
     report: ev.TaskObservation | None = None
     sentences: list[str] = field(default_factory=list)
+    heading: int = 0
+    """How many of its first sentences only name its task."""
     whole: bool = False
     """Whether its last sentence has been written."""
     utterance: str | None = None
@@ -55,6 +59,10 @@ class Speech:
         return self.kind in ("report", "announcement", "output")
 
     @property
+    def body(self) -> list[str]:
+        return self.sentences[self.heading :]
+
+    @property
     def type(self) -> ev.ReportType | None:
         return self.report.type if self.report else None
 
@@ -65,6 +73,9 @@ class Task:
     session_id: str
     input: str
     started: int
+    title: str = ""
+    among_others: bool = False
+    """Whether it has run beside another task, so that its messages must say whose they are."""
     status: ev.Status = "queued"
     updates: list[str] = field(default_factory=list)
     latest: Speech | None = None
@@ -80,6 +91,15 @@ class State:
     active: dict[str, Task] = field(default_factory=dict)
     bindings: dict[str, ev.AgentBinding] = field(default_factory=dict)
     continuous: ev.AgentBinding | None = None
+    unused: ev.AgentBinding | None = None
+    """A task session that is ready for the next task."""
+    last_active: dict[str, tuple[Task, int]] = field(default_factory=dict)
+    """Each task session's last task and when it was last asked or heard, latest last."""
+    last_speaker: Task | None = None
+    files: dict[str, File] = field(default_factory=dict)
+    """What goes with the next instruction, by digest."""
+    chosen: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The options that the user changed, by preset."""
 
     speeches: dict[str, Speech] = field(default_factory=dict)
     """By the id of each of their utterances."""
@@ -103,6 +123,8 @@ class State:
     calls: dict[str, ev.CallAnswered] = field(default_factory=dict)
     confirming_cancel: str | None = None
     """The task that the user was just asked about cancelling."""
+    choosing: tuple[ev.Decision, ...] = ()
+    """What the user was just asked to choose from."""
     held: ev.RequestHeld | None = None
 
     approvals: dict[str, ev.ApprovalRequested] = field(default_factory=dict)
@@ -130,7 +152,13 @@ class State:
     def focus(self) -> Task | None:
         """The task that words with no named target are about."""
         tasks = [task for task in reversed(self.active.values()) if task.status != "cancelling"]
-        return next((task for task in tasks if task.question), tasks[0] if tasks else None)
+        return min(tasks, key=lambda t: (not t.question, t is not self.last_speaker), default=None)
+
+    def cut_for(self, session_id: str) -> Speech | None:
+        """The report of that session's agent which was cut off without its knowing."""
+        cut = self.untold_cut
+        task = self.tasks.get(cut.task_id or "") if cut else None
+        return None if task and task.session_id != session_id else cut
 
     @property
     def open_question(self) -> str | None:
@@ -169,22 +197,32 @@ def _text_written(state: State, data: ev.UtteranceText, _: Event) -> None:
     speech = state.speeches[data.utterance_id]
     speech.sentences += data.sentences
     speech.whole = not data.more
+    if data.heading:
+        speech.heading = len(speech.sentences)
 
 
-def _sentence_heard(state: State, data: ev.SentenceHeard, _: Event) -> None:
+def _sentence_heard(state: State, data: ev.SentenceHeard, event: Event) -> None:
     speech = state.speeches[data.utterance_id]
     speech.heard = data.sentence + 1
-    _reached_user(state, speech)
+    _reached_user(state, speech, event)
 
 
-def _reached_user(state: State, speech: Speech) -> None:
+def _reached_user(state: State, speech: Speech, event: Event) -> None:
     if speech.kind != "acknowledgement":
         state.last_said = speech
-    if speech.type == "progress" and speech.task_id:
-        state.tasks[speech.task_id].heard_progress = " ".join(speech.sentences[: speech.heard])
+    if task := state.tasks.get(speech.task_id or ""):
+        state.last_speaker = task
+        _touch(state, task, event)
+        if speech.type == "progress" and speech.heard > speech.heading:
+            task.heard_progress = " ".join(speech.sentences[speech.heading : speech.heard])
 
 
-def _utterance_ended(state: State, data: ev.UtteranceEnd, _: Event) -> None:
+def _touch(state: State, task: Task, event: Event) -> None:
+    state.last_active.pop(task.session_id, None)
+    state.last_active[task.session_id] = task, event.time
+
+
+def _utterance_ended(state: State, data: ev.UtteranceEnd, event: Event) -> None:
     if data.text or data.reason == "barge-in":
         state.history.append(data)
     if data.role == "user":
@@ -196,7 +234,7 @@ def _utterance_ended(state: State, data: ev.UtteranceEnd, _: Event) -> None:
     speech.utterance, speech.ended, speech.cut_by = None, data.state, data.reason
     if data.state == "displayed":
         speech.heard = len(speech.sentences)
-        _reached_user(state, speech)
+        _reached_user(state, speech, event)
     if data.reason in ("barge-in", "hushed") and speech.kind != "acknowledgement":
         state.parked[speech.id] = speech
         if speech.kind in ("report", "output") and state.untold_cut is None:
@@ -217,31 +255,41 @@ def _routed(state: State, data: ev.Routed, _: Event) -> None:
     if data.action in ("ignore", "repeat"):
         return
     state.confirming_cancel = data.task_id if data.confirm_cancel else None
+    state.choosing = data.options
     if state.parked and data.action not in ("hush", "resume"):
         # The talk has moved on from a reply that was cut off.
         state.parked = {key: speech for key, speech in state.parked.items() if speech.lasting}
 
 
 def _bound(state: State, data: ev.AgentBinding, _: Event) -> None:
-    state.bindings[data.task_session_id] = data
+    state.bindings[data.task_session_id] = state.unused = data
     if data.continuous:
         state.continuous = data
 
 
 def _delegated(state: State, data: ev.TaskDelegated, event: Event) -> None:
-    task = Task(data.task_id, data.task_session_id, data.input, event.time)
+    task = Task(data.task_id, data.task_session_id, data.input, event.time, data.title)
     state.tasks[task.id] = state.active[task.id] = task
-    _agent_told(state)
+    if len(state.active) > 1:
+        for each in state.active.values():
+            each.among_others = True
+    if state.unused and state.unused.task_session_id == task.session_id:
+        state.unused = None
+    _agent_told(state, task, event)
 
 
-def _updated(state: State, data: ev.TaskUpdated, _: Event) -> None:
-    state.tasks[data.task_id].updates.append(data.message)
-    _agent_told(state)
+def _updated(state: State, data: ev.TaskUpdated, event: Event) -> None:
+    task = state.tasks[data.task_id]
+    task.updates.append(data.message)
+    _agent_told(state, task, event)
 
 
-def _agent_told(state: State) -> None:
+def _agent_told(state: State, task: Task, event: Event) -> None:
+    _touch(state, task, event)
     state.unrelayed.clear()
-    state.untold_cut = None
+    state.files.clear()
+    if state.cut_for(task.session_id):
+        state.untold_cut = None
 
 
 def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
@@ -254,7 +302,7 @@ def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
         task.latest = Speech(data.utterance_id, event.seq, kind, task.id, report=data)
         state.speeches[data.utterance_id] = task.latest
         if data.type == "question":
-            task.question, state.confirming_cancel = task.latest, None
+            task.question, state.confirming_cancel, state.choosing = task.latest, None, ()
     if is_ending(data.status):
         del state.active[task.id]
 
@@ -274,7 +322,7 @@ def _request_settled(state: State, data: ev.RequestSettled, _: Event) -> None:
 
 def _approval_requested(state: State, data: ev.ApprovalRequested, _: Event) -> None:
     state.approvals[data.approval_id] = data
-    state.confirming_cancel = None
+    state.confirming_cancel, state.choosing = None, ()
 
 
 def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
@@ -286,6 +334,34 @@ def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
 
 def _approvals_revoked(state: State, data: ev.ApprovalsRevoked, _: Event) -> None:
     state.standing.clear()
+
+
+def _file_held(state: State, data: ev.FileHeld, _: Event) -> None:
+    state.files[data.file.digest] = data.file
+
+
+def _file_dropped(state: State, data: ev.FileDropped, _: Event) -> None:
+    state.files.pop(data.digest, None)
+
+
+def _option_chosen(state: State, data: ev.OptionChosen, _: Event) -> None:
+    state.chosen.setdefault(data.preset, {})[data.option] = data.value
+
+
+def _forked(state: State, data: ev.Forked, _: Event) -> None:
+    def copy(session_id: str) -> str:
+        return data.sessions.get(session_id, session_id)
+
+    def rebound(binding: ev.AgentBinding) -> ev.AgentBinding:
+        return replace(binding, task_session_id=copy(binding.task_session_id))
+
+    for task in state.tasks.values():
+        task.session_id = copy(task.session_id)
+    state.bindings = {copy(key): rebound(binding) for key, binding in state.bindings.items()}
+    state.last_active = {copy(key): value for key, value in state.last_active.items()}
+    state.continuous = state.continuous and rebound(state.continuous)
+    state.unused = state.unused and rebound(state.unused)
+    state.confirming_cancel, state.choosing = None, ()
 
 
 _FOLDS: dict[str, Callable[[State, Any, Event], None]] = {
@@ -305,4 +381,8 @@ _FOLDS: dict[str, Callable[[State, Any, Event], None]] = {
     ev.ApprovalRequested.event_type: _approval_requested,
     ev.ApprovalDecided.event_type: _approval_decided,
     ev.ApprovalsRevoked.event_type: _approvals_revoked,
+    ev.FileHeld.event_type: _file_held,
+    ev.FileDropped.event_type: _file_dropped,
+    ev.OptionChosen.event_type: _option_chosen,
+    ev.Forked.event_type: _forked,
 }

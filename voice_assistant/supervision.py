@@ -58,7 +58,13 @@ class TaskSupervisor:
                 limit, phrase = settings.silence_timeout, "agent_silent"
             remaining = since + limit - clock.now()
             if limit and remaining <= 0:
-                agent.abandon(conversation.language.say(phrase, seconds=f"{limit:g}"))
+                cause = conversation.language.say(phrase, seconds=f"{limit:g}")
+                agent.abandon(cause)
+                give_up = partial(self._run.give_up, self._run.turn, cause)
+                # The turn's end follows at once, unless its session can no longer be written.
+                await clock.sleep(settings.cancel_timeout)
+                conversation.post(give_up)
+                continue
             await conversation.next_change(remaining if remaining > 0 else None)
 
 

@@ -1,12 +1,15 @@
 """What the user says in one go, and what was going on when they began."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from voice_assistant.conversation import Conversation, new_id
 from voice_assistant.events import Via
-from voice_assistant.routing import RoutingRequest, Said, Situation
+from voice_assistant.routing import KnownTask, RoutingRequest, Said, Situation
 from voice_assistant.settings import Review
 from voice_assistant.state import HISTORY_LENGTH, Speech, State
+
+_ENDED_TASKS = 3
 
 
 @dataclass(eq=False)
@@ -23,6 +26,8 @@ class UserTurn:
     via: Via = "typed"
     review: Review = "off"
     last_speech: float = 0.0
+    transcribed: float = 0.0
+    audio: bytes = b""
 
     @classmethod
     def begin(cls, conversation: Conversation) -> "UserTurn":
@@ -36,6 +41,11 @@ class UserTurn:
         conversation.unrouted.add(turn)
         conversation.changed()
         return turn
+
+    def finish(self, conversation: Conversation, text: str, via: Via, silence: float = 0) -> None:
+        """The words have come, `silence` seconds after the last of them."""
+        self.text, self.via, self.transcribed = text, via, conversation.clock.now()
+        self.last_speech = self.transcribed - silence
 
     def end(self, conversation: Conversation) -> None:
         conversation.unrouted.discard(self)
@@ -61,13 +71,39 @@ class UserTurn:
             tuple(Said(end.role, end.text, end.state == "interrupted") for end in history),
             task=task.input if task else None,
             progress=report.detail if report else None,
-            question=" ".join(question.sentences) if question else None,
+            question=" ".join(question.body) if question else None,
             speaking=self.speaking,
             confirming_cancel=state.confirming_cancel in state.active,
             interrupted_task=last.input if last and last.status == "interrupted" else None,
             parked=bool(state.parked or (player and player.skipped)),
             language=conversation.settings.language,
+            tasks=_known_tasks(state),
+            parallel=conversation.settings.parallel,
+            options=state.choosing,
         )
+
+
+def _known_tasks(state: State) -> tuple[KnownTask, ...]:
+    ended = (task for task in reversed(state.tasks.values()) if task.id not in state.active)
+    going = (task for task in state.active.values() if task.status != "cancelling")
+    questioner = state.focus.id if state.focus and state.focus.question else None
+    asking = state.confirming_cancel or (state.approval.task_id if state.approval else questioner)
+    cut = {speech.task_id for speech in state.parked.values() if speech.cut_by == "barge-in"}
+    return tuple(
+        KnownTask(
+            task.id,
+            task.title,
+            task.input,
+            task.session_id,
+            state.bindings[task.session_id].options.workspace,
+            active=task.id in state.active,
+            progress=task.latest.report.detail if task.latest and task.latest.report else None,
+            asking=task.id == asking,
+            spoke_last=task is state.last_speaker,
+            interrupted=task.id in cut,
+        )
+        for task in (*going, *islice(ended, _ENDED_TASKS))
+    )
 
 
 def _situation(state: State, *, review_aside: bool) -> tuple[Situation, Speech | None]:

@@ -28,10 +28,7 @@ class Ear:
     def speech_partial(self, text):
         self.partials.append(plain(text))
 
-    def speech_paused(self, text):
-        self.pauses.append(plain(text))
-
-    async def speech_ended(self, text, *, hands_free, silence=0.0):
+    async def speech_ended(self, text, *, hands_free, silence=0.0, audio=b""):
         self.turns.append(("said" if hands_free else "keyed", plain(text)))
         self.silences.append(silence)
 

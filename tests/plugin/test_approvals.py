@@ -139,7 +139,8 @@ async def test_a_restart_denies_and_says_so(rig, ask, crash):
 
 
 @pytest.mark.parametrize(
-    ("words", "outcome"), [("Cancel the task.", "cancelled"), ("Use another file instead.", "denied")]
+    ("words", "outcome"),
+    [("Cancel the task.", "cancelled"), ("Use another file instead.", "denied")],
 )
 async def test_a_cancel_or_a_new_instruction_answers_it(rig, ask, words, outcome):
     request = await ask()

@@ -58,7 +58,10 @@ async def test_status_and_chat_leave_the_agent_alone_and_an_instruction_updates_
     await rig.agent.report("progress", "Half way.")
     await clock.advance(45)
     await rig.type("Are you done yet?")
-    assert rig.speaker.heard[-2:] == ["Still working on it, after 45 seconds.", "The latest: Half way."]
+    assert rig.speaker.heard[-2:] == [
+        "Still working on it, after 45 seconds.",
+        "The latest: Half way.",
+    ]
     await rig.type("Thank you.")
     assert await rig.agent.claim() == []
     await rig.type("Also update the changelog.")
@@ -118,7 +121,11 @@ async def test_a_providers_calls_are_checked_against_the_published_schemas(rig):
         "send_task_message",
         "cancel_task",
     ]
-    for name, arguments in [("hush", {}), ("cancel_task", {}), ("route_transcription", {"text": ""})]:
+    for name, arguments in [
+        ("hush", {}),
+        ("cancel_task", {}),
+        ("route_transcription", {"text": ""}),
+    ]:
         assert (await rig.voice.call_tool(name, arguments)).code == "invalid_command"
 
 

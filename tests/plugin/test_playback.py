@@ -32,7 +32,13 @@ async def test_speech_runs_one_sentence_ahead_and_completes_only_when_all_is_hea
 
 async def test_acknowledgements_of_what_was_not_sent_or_is_not_next_are_ignored(rig, speaker):
     utterance = speaker.unplayed[0].utterance
-    for key, sentence in [(utterance, 0), (utterance, 2), (utterance, 3), ("x", 1), (utterance, -1)]:
+    for key, sentence in [
+        (utterance, 0),
+        (utterance, 2),
+        (utterance, 3),
+        ("x", 1),
+        (utterance, -1),
+    ]:
         await rig.voice.played(key, sentence)
     assert len(await rig.log("voice/sentence-heard")) == 1
 

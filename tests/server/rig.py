@@ -4,13 +4,17 @@ import asyncio
 import dataclasses
 import json
 import shutil
+import socket
 import sys
 import uuid
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
+import anyio
+import av
 import httpx2
+import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
@@ -29,10 +33,25 @@ ENDINGS = {"completed", "failed", "cancelled", "interrupted"}
 
 def project(folder):
     """The example project, with a `lint` that runs until the test creates the file `go`."""
-    workspace = shutil.copytree(ROOT / "examples" / "project", folder / "project")
+    workspace = shutil.copytree(
+        ROOT / "examples" / "project", folder / "project", dirs_exist_ok=True
+    )
     with (workspace / "Makefile").open("a") as makefile:
         makefile.write("\nlint:\n\t@until [ -f go ]; do sleep 0.02; done; rm go\n")
     return workspace
+
+
+def echo_of(pcm, decibels=-15):
+    """What the microphone picks up of the speaker's audio."""
+    quiet = (np.frombuffer(pcm, "<i2") * 10 ** (decibels / 20)).astype("<i2")
+    frame = av.AudioFrame.from_ndarray(quiet[None], "s16", "mono")
+    frame.sample_rate = 24000
+    return av.AudioResampler("s16", "mono", 16000).resample(frame)[0].to_ndarray().tobytes()
+
+
+def scripted(model):
+    """The settings that lead a named model to a `ModelServer`."""
+    return {"base_url": model.openai_url, "api_key": "none"}
 
 
 class Client:
@@ -128,6 +147,7 @@ class Service:
         self.runtime = runtime
         self.workspace = runtime.settings.workspace
         self.address = entrance.addresses[0]
+        self.port = entrance.socket.getsockname()[1]
         self.link = entrance.link(self.address)
         self.stack = stack
 
@@ -142,9 +162,24 @@ class Service:
         await until(lambda: client.frames)
         return client
 
-    async def get(self, path, headers=BEARER):
+    async def ask(self, method, path, headers=BEARER, **request):
         async with httpx2.AsyncClient(trust_env=False, timeout=30, verify=False) as http:
-            return await http.get(self.address + path, headers=headers)
+            return await http.request(method, self.address + path, headers=headers, **request)
+
+    async def get(self, path, headers=BEARER, **params):
+        return await self.ask("GET", path, headers, params=params or None)
+
+    def narrow_socket(self):
+        """Connected, with so little room that a client which does not read soon stalls."""
+        narrow = socket.socket()
+        narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        narrow.connect(("127.0.0.1", self.port))
+        return narrow
+
+    async def connections_reach(self, count):
+        with anyio.fail_after(30):
+            while (await self.get("/health")).json()["connections"] != count:
+                await anyio.sleep(0.01)
 
     async def announce(self, session, text):
         """Have the assistant say something that is worth hearing later too."""

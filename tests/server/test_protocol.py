@@ -3,10 +3,8 @@
 import asyncio
 import io
 import json
-import socket
 import sys
 import wave
-from urllib.parse import urlsplit
 
 import pytest
 
@@ -148,9 +146,7 @@ async def test_a_task_outlives_its_client_and_only_what_was_missed_is_heard(serv
 
 
 async def test_a_pause_overtakes_audio_on_a_slow_link(service):
-    narrow = socket.socket()
-    narrow.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
-    narrow.connect(("127.0.0.1", urlsplit(service.address).port))
+    narrow = service.narrow_socket()
     watcher = await service.connect(session="slow", watch=1)
     async with service.open(session="slow", options={"sock": narrow, "max_queue": 1}) as link:
         await service.announce("slow", LONG)

@@ -1,11 +1,14 @@
 """Faults that voice products show in the field, with real speech in both directions."""
 
-import av
+import threading
+
 import numpy as np
 import pytest
 
 from tests.clock import until
 from tests.listening.sounds import cough
+from tests.model_server import ModelServer, Reply
+from tests.server.rig import echo_of, scripted, start
 from tests.speech import silence, speak
 
 REPORT = "The build finished and all tests passed. Two warnings remain. Both are old. That is all."
@@ -42,12 +45,7 @@ async def test_its_own_echo_does_not_interrupt_it(service):
     client = await service.connect(plays=False)
     await service.announce(client.session, REPORT)
     await client.frame("sentence_end", sentence=1)
-    played = np.frombuffer(client.audio(client.all("sentence")[0]), "<i2")
-    frame = av.AudioFrame.from_ndarray(
-        (played * 10 ** (-15 / 20)).astype("<i2")[None], "s16", "mono"
-    )
-    frame.sample_rate = 24000
-    echo = av.AudioResampler("s16", "mono", 16000).resample(frame)[0].to_ndarray().tobytes()
+    echo = echo_of(client.audio(client.all("sentence")[0]))
     await client.microphone(0.12, echo, 3.0)
     await assert_plays_on(client)
 
@@ -139,3 +137,55 @@ async def test_a_review_edit_is_sent_and_can_be_saved_as_a_correction(service, s
     await client.frame("error", code="not_pending")
     expected = {"banana": "bandana"} if save else {}
     await until(lambda: service.runtime.vocabulary.corrections() == expected)
+
+
+async def test_a_cough_while_the_reply_is_being_made_does_not_lose_it(tmp_path):
+    made = threading.Event()
+    with ModelServer() as model:
+        model.queue(Reply('{"action": "chat", "reply": "It is Paris."}', hold=made))
+        settings = {"frontend_model": "openai:any", "routing_timeout": 30, **scripted(model)}
+        async with start(tmp_path, warm=True, **settings) as service:
+            client = await service.connect()
+            await client.type("What is the capital of France?")
+            await until(lambda: model.requests)
+            await client.send("talk", state="down")
+            await client.microphone(cough(), 0.5)
+            await client.sync()
+            made.set()
+            await client.event("routed")
+            await client.send("talk", state="up")
+            reply = await client.event("utterance-end", role="assistant")
+    assert (reply["text"], reply["state"]) == ("It is Paris.", "completed")
+    assert len(model.requests) == 1 and client.all("transcript", text="", final=True)
+
+
+async def test_thanks_before_the_result_plays_neither_loses_it_nor_runs_it_again(service):
+    client = await service.connect()
+    await client.type("Run make lint.")
+    await until(lambda: len(client.events("utterance-end", role="assistant")) == 2)
+    client.plays = False
+    (service.workspace / "go").touch()
+    result = await client.event("task-observation", type="result")
+    first = await client.frame("sentence", utterance=result["utteranceId"])
+    await client.microphone("Thank you very much.", 2.6)
+    await client.frame("flush")
+    client.plays = True
+    again = await client.event("utterance-start", resumes=result["utteranceId"])
+    heard = await client.event("utterance-end", utteranceId=again["utteranceId"])
+    assert heard["text"].startswith(first["text"]) and len(client.events("task-delegated")) == 1
+
+
+async def test_after_stop_the_old_report_stays_away_whatever_comes_late(service):
+    client = await in_mid_report(service)
+    old = client.all("sentence")
+    await client.microphone("Stop.", 2.0)
+    await client.event("routed", action="hush")
+    client.plays = True
+    for sentence in old:
+        await client.played(sentence)
+    await client.type("status")
+    await client.event("utterance-end", role="assistant", state="completed")
+    report = old[0]["utterance"]
+    assert "flush" in client.commands and client.all("sentence", utterance=report) == old
+    assert len(client.events("sentence-heard", utteranceId=report)) == 1
+    assert not any(text in REPORT for text in client.sentences[len(old) :])

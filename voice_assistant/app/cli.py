@@ -12,18 +12,13 @@ from voice_assistant.app.settings import UsageError
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import VoiceAssistantError
 
-COMMANDS: list[str] = [
+COMMANDS = {
     # Each is a function in the module of the same name, under `commands/`.
-    "ask",
-    "sessions",
-    "log",
-    "transcribe",
-    "route",
-    "rewrite",
-    "say",
-    "serve",
-    "talk",
-]
+    "Talk": ("serve", "ask", "talk", "say", "hush"),
+    "Conversations": ("sessions", "log", "search", "export", "import_", "delete", "stats"),
+    "One stage alone": ("transcribe", "route", "rewrite"),
+    "Upkeep": ("doctor", "gc", "reindex"),
+}
 _DEFAULT = "serve"
 
 
@@ -59,8 +54,10 @@ def _application() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_overview)
-    for name in COMMANDS:
-        app.command(name)(getattr(import_module(f"voice_assistant.app.commands.{name}"), name))
+    for panel, names in COMMANDS.items():
+        for name in names:
+            function = getattr(import_module(f"voice_assistant.app.commands.{name}"), name)
+            app.command(name.rstrip("_"), rich_help_panel=panel)(function)
     return app
 
 
@@ -71,6 +68,8 @@ def _print_version(wanted: bool) -> None:
 
 
 def _overview(
-    _: bool = typer.Option(False, "--version", callback=_print_version, help="Print the version."),
+    _: bool = typer.Option(
+        False, "--version", metavar="", callback=_print_version, help="Print the version."
+    ),
 ) -> None:
     """Talk to an agent that works in the background. Options follow the command."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from host_shim.api import HostError
-from host_shim.host import check_session_id
+from host_shim.session import check_session_id
 from voice_assistant.app.settings import UsageError
 from voice_assistant.errors import BadInputError
 from voice_assistant.limits import check_text

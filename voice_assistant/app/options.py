@@ -10,20 +10,28 @@ import typer
 from voice_assistant.app.process import configure_logging, run_until_signal
 from voice_assistant.app.settings import SECRETS, SettingError, Settings, flag, load_settings
 
-Group = Literal["Place", "Agent", "Models", "Speech", "Server", "Terminal"]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, one value a line.")]
+Group = Literal["Service", "Store", "Place", "Agent", "Models", "Speech", "Server", "Terminal"]
+Json = Annotated[bool, typer.Option("--json", metavar="", help="Print JSON, one value a line.")]
 
+_STORE = {
+    "data_dir": ("DIR", "Where conversations are kept, and the service is found."),
+    "store": ("URL", "A postgresql:// URL, or another SQLite file."),
+}
 _HELP: dict[Group, dict[str, tuple[str, str]]] = {
+    "Service": {"data_dir": _STORE["data_dir"]},
+    "Store": _STORE,
     "Place": {
         "workspace": ("DIR", "The project to work in. By default the current folder."),
-        "data_dir": ("DIR", "Where conversations are kept."),
-        "store": ("URL", "A SQLite file, if not the one in the data folder."),
+        "project_root": ("DIR", "A folder of projects that a request may name. Can be repeated."),
+        **_STORE,
+        "keep_audio": ("", "Store what you say as audio too, for playback."),
     },
     "Agent": {
         "agent": ("NAME", "commands, model, dsh, claude, codex, opencode, gemini or acp:COMMAND."),
         "permission_mode": ("MODE", "ask, allow or read-only, or a mode of the outside agent."),
         "mode": ("MODE", "frontend-agent, or speech-shell to pass all you say to the agent."),
         "review": ("MODE", "off, on or read-back: hold what you say until you approve it."),
+        "max_active_tasks": ("N", "How many tasks may run side by side."),
     },
     "Models": {
         "model": ("SPEC", "PROVIDER:NAME, or agent. Serves each role that names no other."),
@@ -45,6 +53,7 @@ _HELP: dict[Group, dict[str, tuple[str, str]]] = {
         "port": ("N", "The port to listen on. 0 takes a free one."),
         "allow_remote": ("", "Allow an address that other machines can reach."),
         "allow_host": ("NAMES", "More host names to answer to, with commas between them."),
+        "max_connections": ("N", "How many clients may be connected at once."),
         "phone": ("", "Listen on every address, with HTTPS, and print QR codes."),
         "cert": ("FILE", "Your own certificate, in PEM."),
         "key": ("FILE", "Its private key."),
@@ -101,13 +110,16 @@ def _options(shown: tuple[Group, ...]) -> Iterator[inspect.Parameter]:
         switch = Settings.model_fields[name].annotation is bool
         option = typer.Option(
             f"{flag(name)}/{flag('no_' + name)}" if switch else flag(name),
-            metavar=metavar or None,
+            metavar=metavar,
             help=text,
             hidden=group is None,
             rich_help_panel=group,
             show_default=False,
         )
-        kind: Any = bool | None if switch else str | None
+        kind: Any = bool if switch else list[str] if name == "project_root" else str
         yield inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind, option]
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, option],
         )

@@ -10,6 +10,7 @@ import anyio
 from host_shim.api import AgentOptions, Clock, Embedder
 from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError
 from host_shim.drivers import BUILTIN
+from host_shim.plugins import load_plugins, plugin_drivers
 from voice_assistant.app.settings import SettingError, Settings, blaming
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.routing import RoutingRequest
@@ -69,7 +70,8 @@ def check_agent(settings: Settings) -> None:
         if settings.offline:
             fault = f"{agent_name(settings)} may send text anywhere, and offline is on"
             raise SettingError("agent", fault)
-        agent_command(settings.agent)
+        if settings.agent.partition(":")[0] in BUILTIN:
+            agent_command(settings.agent)
         return
     from host_shim.drivers.commands.running import PERMISSION_MODES
 
@@ -98,7 +100,8 @@ def drivers(
     from host_shim.drivers.commands import commands_driver
 
     named = settings.agent.partition(":")[0]
-    chosen: dict[str, DriverFactory] = {name: _not_named for name in BUILTIN if name != named}
+    known = (*BUILTIN, *plugin_drivers(load_plugins()))
+    chosen: dict[str, DriverFactory] = {name: _not_named for name in known if name != named}
     chosen["commands"] = partial(commands_driver, embedder=embedder)
     if model is not None:
         from host_shim.drivers.model import model_driver

@@ -83,23 +83,26 @@ async def open_runtime(
         voice=voice,
     )
     async with open_host(
-        settings.store_path,
+        settings.store_location,
         plugins=[plugin, models],
         agent=parts.agent_options(settings),
         drivers=parts.drivers(settings, embedder, models.task),
         clock=clock,
     ) as host:
-        await host.store.sessions()  # Refuses a store that is damaged or too new.
+        await host.archive.recent(1)  # Refuses a store that is damaged or too new.
         transcriber, vocabulary = parts.transcriber(settings), parts.vocabulary(settings)
         yield Runtime(settings, host, plugin, transcriber, voice, vocabulary, models, embedder)
 
 
 @asynccontextmanager
-async def open_scratch_runtime(settings: Settings, role: str) -> AsyncIterator[Runtime]:
-    """A runtime with only the model for `role`, which leaves nothing in the user's store."""
+async def open_scratch_runtime(
+    settings: Settings, role: str | None = None
+) -> AsyncIterator[Runtime]:
+    """A runtime that leaves nothing in the user's store. With a `role`, it has only that model."""
     with TemporaryDirectory() as folder:
         changes: dict[str, str | None] = {"store": str(Path(folder, "scratch.db"))}
-        if (getattr(settings, role) or settings.model) != "agent":
+        if role and (getattr(settings, role) or settings.model) != "agent":
             changes |= {"agent": "commands", "permission_mode": None}
-        async with open_runtime(settings.model_copy(update=changes), roles=[role]) as runtime:
+        scratch = settings.model_copy(update=changes)
+        async with open_runtime(scratch, roles=[role] if role else ROLES) as runtime:
             yield runtime

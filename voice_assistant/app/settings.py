@@ -13,6 +13,7 @@ import platformdirs
 from pydantic import (
     AfterValidator,
     Field,
+    PositiveInt,
     SecretStr,
     StringConstraints,
     ValidationError,
@@ -21,11 +22,15 @@ from pydantic import (
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
 )
 
+from host_shim.api import HostError
 from host_shim.drivers import BUILTIN
+from host_shim.plugins import load_plugins, plugin_drivers
+from host_shim.stores import open_store
 from voice_assistant.errors import BadInputError
 from voice_assistant.settings import VoiceSettings
 
@@ -33,6 +38,7 @@ PREFIX = "VOICE_ASSISTANT_"
 SECRETS = ("token", "api_key")
 """These have no option, as other users of the machine can read a command line."""
 _UNREPEATED = {*SECRETS, "workspace", "host", "port"}
+_PATHS = ("workspace", "data_dir", "project_root", "store", "cert", "key")
 _APP = "voice-assistant"
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -83,7 +89,8 @@ class Settings(BaseSettings, VoiceSettings):
     data_dir: _Folder = Field(
         default_factory=lambda: platformdirs.user_data_path(_APP, appauthor=False)
     )
-    store: _Name | None = None
+    store: _Name | None = Field(None, repr=False)
+    project_root: Annotated[tuple[_Folder, ...], NoDecode] = ()
     offline: bool = False
 
     agent: _Name = "commands"
@@ -106,6 +113,7 @@ class Settings(BaseSettings, VoiceSettings):
     token: SecretStr | None = None
     allow_remote: bool = False
     allow_host: str = ""
+    max_connections: PositiveInt = 1000
     phone: bool = False
     cert: _Folder | None = None
     key: _Folder | None = None
@@ -132,6 +140,16 @@ class Settings(BaseSettings, VoiceSettings):
             raise ValueError(f"there is no folder {path}")
         return path
 
+    @field_validator("project_root", mode="before")
+    @classmethod
+    def _split_like_path(cls, roots: object) -> object:
+        return [root for root in roots.split(os.pathsep) if root] if type(roots) is str else roots
+
+    @field_validator("project_root")
+    @classmethod
+    def _are_folders(cls, roots: tuple[Path, ...]) -> tuple[Path, ...]:
+        return tuple(map(cls._is_a_folder, roots))
+
     @field_validator("data_dir")
     @classmethod
     def _is_no_file(cls, path: Path) -> Path:
@@ -143,7 +161,10 @@ class Settings(BaseSettings, VoiceSettings):
     @classmethod
     def _is_an_agent(cls, agent: str) -> str:
         names = [name for name in BUILTIN if name != "acp"]
-        if agent not in names and not agent.startswith("acp:"):
+        if agent in names or agent.startswith("acp:"):
+            return agent
+        names += plugin_drivers(load_plugins())
+        if agent.partition(":")[0] not in names:
             raise ValueError(f"choose from {', '.join(names)} or acp:COMMAND, not {agent!r}")
         return agent
 
@@ -152,10 +173,13 @@ class Settings(BaseSettings, VoiceSettings):
     def _is_a_store(cls, store: str | None) -> str | None:
         if store is None:
             return None
-        path = store.removeprefix("sqlite:///")
-        if "://" in path or not path:
-            raise ValueError("give the path of a SQLite file, or sqlite:///PATH")
-        return str(_absolute(Path(path)))
+        if "://" not in (path := store.removeprefix("sqlite:///")):
+            return str(_absolute(Path(path)))
+        try:
+            open_store(store, load_plugins())  # It connects only when it is used.
+        except HostError as error:
+            raise ValueError(str(error)) from None
+        return store
 
     @field_validator("allow_host")
     @classmethod
@@ -169,8 +193,15 @@ class Settings(BaseSettings, VoiceSettings):
         return self.allow_host.lower().replace(",", " ").split()
 
     @property
-    def store_path(self) -> Path:
-        return Path(self.store) if self.store else self.data_dir / "sessions.db"
+    def store_location(self) -> str:
+        """A path, or a URL that may hold a password."""
+        return self.store or str(self.data_dir / "sessions.db")
+
+    @property
+    def store_name(self) -> str:
+        """The store, as it may be shown."""
+        scheme, is_url, _ = self.store_location.partition("://")
+        return f"the {scheme} store" if is_url else self.store_location
 
     def plugin_settings(self) -> VoiceSettings:
         given = self.model_fields_set & VoiceSettings.model_fields.keys()
@@ -185,9 +216,10 @@ class Settings(BaseSettings, VoiceSettings):
                 continue
             if isinstance(value, bool):
                 options.append(flag(name if value else f"no_{name}"))
-            else:
-                has_password = name == "base_url" and "@" in value
-                options += [flag(name), "URL" if has_password else str(value)]
+            elif isinstance(value, tuple):
+                options += [word for each in value for word in (flag(name), str(each))]
+            elif value is not None:
+                options += [flag(name), "URL" if _may_hold_password(str(value)) else str(value)]
         return options
 
 
@@ -208,10 +240,16 @@ def load_settings(flags: Mapping[str, Any]) -> Settings:
         fault = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
         if first["type"] == "string_pattern_mismatch":
             fault = "it should be a code such as en or zh-CN"
+        elif first["type"] in ("path_type", "tuple_type"):
+            fault = "it should be a path"
         elif first["type"] == "string_too_short":
             fault = "it is empty"
         # The value itself is left out, as it may be a secret.
         raise SettingError(name, fault).traced(flags) from None
+
+
+def _may_hold_password(value: str) -> bool:
+    return bool(re.search(r"://[^/]*:.*@|://.*password=", value))
 
 
 def _absolute(path: Path) -> Path:
@@ -242,4 +280,14 @@ def _read_config() -> dict[str, Any]:
     values = {key.replace("-", "_"): value for key, value in table.items()}
     for name in values:
         _check_known(name, str(path))
-    return values
+    return values | {name: _beside(path, values[name]) for name in _PATHS if name in values}
+
+
+def _beside(file: Path, value: object) -> object:
+    """A relative path starts at the file. From the current folder it would lead into workspaces."""
+    if isinstance(value, list):
+        return [_beside(file, each) for each in value]
+    if not isinstance(value, str) or not value.strip():
+        return value
+    path = value.removeprefix("sqlite:///")
+    return path if "://" in path or path.startswith("~") else str(file.parent / path)

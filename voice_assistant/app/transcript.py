@@ -18,12 +18,16 @@ _UNKNOWN_SHOWN = 200
 
 
 class Transcript:
-    """Prints one message for each utterance. With `history`, also times and what went on behind."""
+    """Prints one message for each utterance. With `history`, also times and what went on behind.
 
-    def __init__(self, language_code: str, *, history: bool = False) -> None:
+    With `ahead`, a message is printed once it is written, and not once it is heard.
+    """
+
+    def __init__(self, language_code: str, *, history: bool = False, ahead: bool = False) -> None:
         self.state = State()
         self._language = language(language_code)
         self._history = history
+        self._ahead = ahead
         self._time = 0
         self._printed_unheard: set[str] = set()
 
@@ -31,7 +35,10 @@ class Transcript:
         self.state.apply(event)
         self._time = event.time
         match event.data:
-            case ev.UtteranceEnd() as end:
+            case ev.UtteranceText(utterance_id=utterance, more=False) if self._ahead:
+                speech = self.state.speeches[utterance]
+                self._message(speech, " ".join(speech.sentences))
+            case ev.UtteranceEnd() as end if end.role == "user" or not self._ahead:
                 self._utterance(end)
             case api.AssistantMessage(text=text) if self.state.utterances:
                 if self._only_mentioned(text):

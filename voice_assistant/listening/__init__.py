@@ -16,10 +16,9 @@ class Ear(Protocol):
     def speech_partial(self, text: str) -> None:
         """The words so far, replacing the last partial."""
 
-    def speech_paused(self, text: str) -> None:
-        """The words so far, while the listener waits in a silence for more."""
-
-    async def speech_ended(self, text: str, *, hands_free: bool, silence: float = 0.0) -> None:
+    async def speech_ended(
+        self, text: str, *, hands_free: bool, silence: float = 0.0, audio: bytes = b""
+    ) -> None:
         """Called once for each `speech_started`, unless `keep_draft` is. Must return quickly.
 
         `text` is empty for a cough, a discarded turn or an error. `silence` is the seconds since

@@ -62,7 +62,7 @@ class Listener:
         self._wake = asyncio.Event()
         self._last_input = clock.now()
         self._utterance: Utterance | None = None
-        self._partial = self._paused_on = ""
+        self._partial = ""
         self._has_audio = self._closing = self._discarding = False
 
     async def __aenter__(self) -> Self:
@@ -197,16 +197,13 @@ class Listener:
         if utterance.silence >= wait:
             await self._end(utterance)
             return True
-        if text not in ("", self._paused_on):
-            self._paused_on = text
-            self._ear.speech_paused(text)
         return False
 
     def _begin(self, *, hands_free: bool) -> None:
         self._utterance = Utterance(
             self._recognizer, self._lead, hands_free=hands_free, changed=self._wake.set
         )
-        self._partial = self._paused_on = ""
+        self._partial = ""
         self._discarding = False
         self._ear.speech_started()
         if self._has_audio:
@@ -227,7 +224,9 @@ class Listener:
             await self._ear.keep_draft(text)
         else:
             silence = utterance.silence + self._silence_in_backlog()
-            await self._ear.speech_ended(text, hands_free=utterance.hands_free, silence=silence)
+            await self._ear.speech_ended(
+                text, hands_free=utterance.hands_free, silence=silence, audio=bytes(utterance.audio)
+            )
 
     def _silence_in_backlog(self) -> float:
         """Counted only up to the next speech, which may yet continue the request."""

@@ -34,6 +34,7 @@ class Utterance:
         self._pieces: list[_Transcript] = []
         self._pcm = bytearray().join(frame.pcm for frame in lead)
         """The audio that no piece covers."""
+        self.audio = self._pcm.copy()
         self._ahead: _Transcript | None = None
         self._ahead_size = 0
         self._preview: _Transcript | None = None
@@ -50,6 +51,7 @@ class Utterance:
         else:
             self.silence += FRAME_SECONDS
         self._pcm += frame.pcm
+        self.audio += frame.pcm
         self.seconds += FRAME_SECONDS
         if self.paused:
             self.read_ahead()

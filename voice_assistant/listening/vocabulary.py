@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -68,15 +68,20 @@ class Vocabulary:
         return {_key(heard): meant for heard, meant in saved.items() if heard.strip() and meant}
 
     def save_correction(self, heard: str, meant: str) -> None:
-        heard, meant = _key(heard), " ".join(meant.split())
-        if not (_WORD.search(heard) and meant):
-            raise BadInputError("A correction needs the words heard and the words meant.")
-        if max(len(heard), len(meant)) > _LONGEST_PHRASE or not (heard + meant).isprintable():
-            raise BadInputError(f"A correction is at most {_LONGEST_PHRASE} printable characters.")
+        heard, meant = _checked(heard, meant)
         with self._editing() as corrections:
             corrections[heard] = meant
             if len(corrections) > _MOST_CORRECTIONS:
                 raise BadInputError(f"There are {_MOST_CORRECTIONS} corrections. Forget one first.")
+
+    def replace_corrections(self, wanted: Mapping[str, str]) -> None:
+        """All of them or, if one cannot be used, none."""
+        checked = dict(_checked(*correction) for correction in wanted.items())
+        if len(checked) > _MOST_CORRECTIONS:
+            raise BadInputError(f"There can be at most {_MOST_CORRECTIONS} corrections.")
+        with self._editing() as corrections:
+            corrections.clear()
+            corrections.update(checked)
 
     def forget_correction(self, heard: str) -> None:
         with self._editing() as corrections:
@@ -122,6 +127,15 @@ def corrections_between(heard: str, edited: str) -> list[tuple[str, str]]:
             (heard[old[a].start() : old[b - 1].end()], edited[new[c].start() : new[d - 1].end()])
         )
     return list(dict.fromkeys(pairs))
+
+
+def _checked(heard: str, meant: str) -> tuple[str, str]:
+    heard, meant = _key(heard), " ".join(meant.split())
+    if not (_WORD.search(heard) and meant):
+        raise BadInputError("A correction needs the words heard and the words meant.")
+    if max(len(heard), len(meant)) > _LONGEST_PHRASE or not (heard + meant).isprintable():
+        raise BadInputError(f"A correction is at most {_LONGEST_PHRASE} printable characters.")
+    return heard, meant
 
 
 def _key(heard: str) -> str:

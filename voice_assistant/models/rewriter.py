@@ -21,9 +21,12 @@ class ModelRewriter:
 
     def __init__(self, model: "Model | AgentModel", style: str = "") -> None:
         self._model = model
-        self._instructions = prompt("rewrite")
-        if style.strip():
-            self._instructions += "\n" + prompt("style").format(style=style.strip())
+        self.style = style
+
+    @property
+    def _instructions(self) -> str:
+        manner = "\n" + prompt("style").format(style=self.style.strip())
+        return prompt("rewrite") + (manner if self.style.strip() else "")
 
     async def rewrite(self, report: "Report") -> AsyncGenerator[str | Usage, None]:
         """Yield the text as it comes, then its usage. After a `ModelError` the text is partial."""

@@ -1,15 +1,19 @@
 """The router that needs no language model."""
 
+import dataclasses
 from functools import partial
 
 from anyio import to_thread
+from msgspec.structs import replace
 
 from host_shim.api import Embedder
 from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
-from voice_assistant.routing import RoutingRequest
+from voice_assistant.routing import LookUp, RoutingRequest
 from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
 from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
+from voice_assistant.routing.places import named_project, place, reach_back
+from voice_assistant.routing.topics import without_opening
 from voice_assistant.routing.words import clauses, words
 
 _POSSIBLE = 0.38
@@ -30,9 +34,26 @@ class LocalRouter:
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
 
-    async def route(self, request: RoutingRequest) -> Decision:
+    async def route(self, request: RoutingRequest) -> Decision | LookUp:
         if decision := control_decision(request) or _unplaced_phrase(request):
             return decision
+        if request.places is None and not request.parallel:
+            return await self._by_intent(request)
+
+        project, text = named_project(request)
+        if not project and (earlier := reach_back(request)):
+            return earlier
+        bare = without_opening(text, "besides") if request.parallel else text
+        # Work on the side is no answer to the question that another task has open.
+        state = "idle" if bare != text or project else request.state
+        decision = await self._by_intent(dataclasses.replace(request, text=bare, state=state))
+        if decision.action not in ("delegate", "update"):
+            return decision if state == request.state else await self._by_intent(request)
+        if bare != request.text:
+            decision = replace(decision, instruction=bare)
+        return place(decision, request, project, beside=bare != text)
+
+    async def _by_intent(self, request: RoutingRequest) -> Decision:
         work = partial(guess, request.text, self._embedder, state=request.state)
         if self._embedder is None:
             return _decide(request, work())

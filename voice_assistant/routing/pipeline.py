@@ -1,19 +1,31 @@
 """One utterance to one decision: control phrases, then the frontend router, then the local one."""
 
-from typing import get_args
+import dataclasses
+import re
+from typing import Protocol, get_args
 
 from msgspec.structs import replace
 
-from host_shim.api import Clock
+from host_shim.api import Clock, Usage
 from voice_assistant.deadline import deadline
 from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
-from voice_assistant.routing import Router, RoutingRequest
+from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
 from voice_assistant.routing.control import control_decision
 from voice_assistant.routing.local import LocalRouter
+from voice_assistant.routing.places import check_place
+from voice_assistant.routing.targets import aim, choice, named_cancel
+from voice_assistant.timings import total_usage
 
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _LOCAL_TIMEOUT = 10.0
 """Long enough to load the embedder on a busy machine. A slow download goes on in its thread."""
+
+
+class Finder(Protocol):
+    async def survey(self) -> Places: ...
+
+    async def look_up(self, places: Places, wanted: LookUp) -> Places: ...
 
 
 async def decide(
@@ -23,31 +35,73 @@ async def decide(
     local: Router | None,
     clock: Clock,
     timeout: float = 3.0,  # noqa: ASYNC109 - it limits the frontend alone, on the injected clock
+    finder: Finder | None = None,
 ) -> Decision:
     """A decision that fits the state. It never raises: `reason` names each router that failed."""
-    if decision := control_decision(request):
+    if decision := choice(request):
         return decision
+    if decision := control_decision(request) or named_cancel(request):
+        return aim(decision, request)
+    if _SLASH_COMMAND.match(request.text):
+        action: Action = "delegate" if request.state == "idle" else "update"
+        return aim(Decision(action, "control", "a slash command"), request)
     failures: list[str] = []
+    if finder:
+        request = dataclasses.replace(request, places=await finder.survey())
+    inquiry = _Inquiry(request, clock, finder)
     for name, router, seconds in (
         ("frontend", frontend, timeout),
         ("local", local, _LOCAL_TIMEOUT),
+        ("plain", LocalRouter(None), _LOCAL_TIMEOUT),
     ):
         if router is None:
             continue
-        outcome = await _attempt(router, request, clock, seconds)
+        outcome = await inquiry.ask(router, seconds)
         if isinstance(outcome, Decision):
             break
         failures.append(f"the {name} router {outcome}")
     else:
-        outcome = await LocalRouter(None).route(request)
-    decision = _fit(outcome, request)
-    return replace(decision, reason="; ".join(filter(None, (*failures, decision.reason))))
+        outcome = Decision("clarify", "local")
+    request = inquiry.request
+    decision = aim(_fit(check_place(outcome, request), request), request)
+    reason = "; ".join(filter(None, (*failures, decision.reason)))
+    return replace(decision, reason=reason, usage=total_usage(inquiry.usages))
+
+
+class _Inquiry:
+    """The routers' calls for one utterance. They share its one search and its one reading."""
+
+    def __init__(self, request: RoutingRequest, clock: Clock, finder: Finder | None) -> None:
+        self.request = request
+        self.usages: list[Usage | None] = []
+        self._clock = clock
+        self._finder = finder
+
+    async def ask(self, router: Router, seconds: float) -> Decision | str:
+        """The router's decision, or what went wrong."""
+        while True:
+            answer = await _attempt(router, self.request, self._clock, seconds)
+            if isinstance(answer, str):
+                return answer
+            self.usages.append(answer.usage)
+            if isinstance(answer, Decision):
+                return answer
+            places = self.request.places
+            if not (self._finder and places and _may_look_up(answer, places)):
+                return "asked for a look-up that it cannot have"
+            places = await self._finder.look_up(places, answer)
+            self.request = dataclasses.replace(self.request, places=places)
+
+
+def _may_look_up(wanted: LookUp, places: Places) -> bool:
+    if wanted.search:
+        return places.found is None and not wanted.read
+    return not places.endings and 0 < len(wanted.read) <= 2 and {*wanted.read} <= {*places.threads}
 
 
 async def _attempt(
     router: Router, request: RoutingRequest, clock: Clock, seconds: float
-) -> Decision | str:
-    """The router's decision, or what went wrong."""
+) -> Decision | LookUp | str:
     with deadline(clock, seconds):
         try:
             answer = await router.route(request)
@@ -59,9 +113,12 @@ async def _attempt(
 
 
 def _nonsense(answer: object) -> str | None:
+    if isinstance(answer, LookUp):
+        return None
     if not isinstance(answer, Decision) or answer.action not in get_args(Action):
         return "gave no valid decision"
-    if not all(isinstance(text or "", str) for text in (answer.reply, answer.instruction)):
+    texts = (answer.reply, answer.instruction, answer.title, answer.session, answer.project)
+    if not all(isinstance(text or "", str) for text in texts):
         return "gave something other than text"
     if answer.action == "chat" and not (answer.reply or "").strip():
         return "chose chat without a reply"
@@ -76,10 +133,10 @@ def _fit(decision: Decision, request: RoutingRequest) -> Decision:
     def becomes(action: Action, why: str, reply: str | None = None) -> Decision:
         reason = "; ".join(filter(None, (decision.reason, why)))
         instruction = None if reply else decision.instruction
-        return Decision(action, decision.source, reason, instruction, reply)
+        return Decision(action, decision.source, reason, instruction, reply, title=decision.title)
 
     match decision.action:
-        case "delegate" if not idle:
+        case "delegate" if not (idle or request.parallel or decision.session or decision.project):
             return becomes("update", "a task is active")
         case "update" if idle:
             return becomes("delegate", "no task is active")

@@ -14,6 +14,7 @@ Table = Literal["control", "examples", "cues", "grammar"]
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 _APOSTROPHE = re.compile("['’ʼ`]")
 _CLAUSE_END = re.compile("[,.;!，。；！]")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
@@ -23,6 +24,10 @@ def words(text: str) -> Words:
     """The words without case, punctuation or drawn-out letters ("Ummm")."""
     plain = _APOSTROPHE.sub("", unicodedata.normalize("NFKC", text).casefold())
     return tuple(_WORD.findall(_DRAWN_OUT.sub(r"\1", plain)))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_START.match(word))
 
 
 def clauses(text: str) -> list[str]:

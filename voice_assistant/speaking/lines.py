@@ -40,11 +40,19 @@ async def say(
     """Queue a whole message, and return its id."""
     utterance_id = utterance_id or new_id("say")
     sentences = await sentences_of(text, conversation.language.code)
-    commit.add(
-        UtteranceStart(utterance_id, "assistant", kind=kind, task_id=task_id, about=about),
-        UtteranceText(utterance_id, tuple(sentences)),
-    )
+    start = UtteranceStart(utterance_id, "assistant", kind=kind, task_id=task_id, about=about)
+    begin(conversation, commit, start)
+    commit.add(UtteranceText(utterance_id, tuple(sentences)))
     return utterance_id
+
+
+def begin(conversation: Conversation, commit: Commit, start: UtteranceStart) -> None:
+    """Queue a message whose sentences follow. Among several tasks, it opens with whose it is."""
+    commit.add(start)
+    task, language = conversation.state.tasks.get(start.task_id or ""), conversation.language
+    if task and task.among_others:
+        heading = speakable(language.say("heading", title=task.title), language.code)
+        commit.add(UtteranceText(start.utterance_id, tuple(heading), more=True, heading=True))
 
 
 async def say_phrase(

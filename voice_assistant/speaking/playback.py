@@ -178,6 +178,9 @@ class Player:
         if index == speech.heard:
             self._progressed = self._clock.now()
         self.silent_since = self.silent_since or self._clock.now()
+        self._conversation.stopwatch.sent(
+            str(speech.utterance), index, audio.seconds, self._clock.now()
+        )
         pcm = audio.pcm if self.outlet.output == "audio" else None
         self.outlet.post(Sentence(str(speech.utterance), index, text, pcm))
         return True
@@ -216,6 +219,7 @@ class Player:
     async def _complete(self, speech: Speech, utterance: str, *, displayed: bool) -> None:
         async def complete(commit: Commit) -> None:
             if speech.utterance == utterance:
+                commit.add(*self._conversation.stopwatch.stop())
                 lines.complete(commit, speech, displayed=displayed)
 
         await self._conversation.write(complete)
@@ -227,7 +231,8 @@ class Player:
         self._made_progress()
         if sentence + 1 not in self._lengths:
             self.silent_since = None
-        commit.add(SentenceHeard(utterance, sentence))
+        timed = self._conversation.stopwatch.heard(utterance, sentence, self._clock.now())
+        commit.add(*timed, SentenceHeard(utterance, sentence))
         if speech.whole and sentence == len(speech.sentences) - 1:
             lines.complete(commit, speech)
 

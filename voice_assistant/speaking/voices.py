@@ -68,6 +68,10 @@ class SpokenVoice:
         causes = [self._notice, *(candidate.failure for candidate in self._candidates)]
         raise VoiceError(" ".join(filter(None, causes)))
 
+    def switch_to(self, other: "SpokenVoice") -> None:
+        """Become that voice, for all who hold this one, from their next sentence."""
+        vars(self).update(vars(other))
+
     async def warm(self, phrases: Iterable[str]) -> None:
         """Load the voice and cache `phrases`. A cloud voice caches each when it first says it.
 

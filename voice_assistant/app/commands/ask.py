@@ -1,32 +1,44 @@
 """`ask`: one exchange through the whole path."""
 
-from contextlib import aclosing
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import anyio
 import typer
 
-from host_shim.stores.sqlite import SqliteStore
+from host_shim.archive import StoreArchive
 from voice_assistant.app import terminal
-from voice_assistant.app.exchange import Exchange, Printer
+from voice_assistant.app.exchange import Exchange, Printer, Questions
+from voice_assistant.app.forwarding import ForwardedExchange
 from voice_assistant.app.inputs import session_argument, text_argument, wav_argument
 from voice_assistant.app.options import Json, command
+from voice_assistant.app.reading import open_reader
+from voice_assistant.app.service_client import Service, find_owner
 from voice_assistant.app.settings import Settings, UsageError
+from voice_assistant.app.speech import write_speech
 from voice_assistant.conversation import new_id
 from voice_assistant.errors import BadInputError
 from voice_assistant.language import language
-from voice_assistant.transports.files import FileTransport
+from voice_assistant.transports.files import FileTransport, WavFile
 
 if TYPE_CHECKING:
     from voice_assistant.app.runtime import Runtime
 
 
+@dataclass(frozen=True)
+class _Request:
+    session_id: str
+    text: str
+    typed: bool
+    wav: WavFile | None
+    as_json: bool
+
+
 @command("Place", "Agent", "Models", "Speech")
 async def ask(
     settings: Settings,
-    text: Annotated[str | None, typer.Argument(help="The request, typed.")] = None,
+    text: Annotated[str | None, typer.Argument(metavar="TEXT", help="The request, typed.")] = None,
     audio: Annotated[Path | None, typer.Option(metavar="FILE", help="The request, spoken.")] = None,
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="Continue this session, or create it.")
@@ -39,38 +51,22 @@ async def ask(
     """Make one request, and follow it until its task ends."""
     if (text is None) == (audio is None):
         raise UsageError('Give one request: ask "run the tests", or ask --audio FILE.')
-    request = "" if text is None else text_argument(text, "request")
     session_id = new_id("talk") if session is None else session_argument(session)
     wav = wav_argument(out, source=audio) if out else None
-    asked_in, settings = settings.workspace, await _in_own_workspace(settings, session_id)
-
-    from voice_assistant.app.runtime import open_runtime
-
-    printer = None
-    transport = FileTransport(wav, lambda notice: terminal.note(notice.message))
-    try:
-        async with open_runtime(settings) as runtime:
-            request = await _hear(runtime, audio) if audio else request
-            notices = await _warm(runtime, speaks=wav is not None)
-            log = await runtime.host.open_session(session_id)
-            printer = Printer(log, settings.language, as_json=as_json)
-            first, *rest = runtime.describe(hears=audio is not None, speaks=wav is not None)
-            if settings.workspace != asked_in:
-                rest.append(f"This session works in {settings.workspace}, not in {asked_in}.")
-            for line in (f"Session {session_id}. {first}", *rest, *notices):
-                terminal.note(line)
-            async with transport.attach(runtime.plugin, session_id) as consumer:
-                exchange = Exchange(consumer, printer, partial(_continuation, settings, session_id))
-                done = await exchange.run(request, typed=audio is None)
-    finally:
-        if printer:
-            printer.catch_up()  # What the shutdown logged.
-    return 0 if done and not transport.missed else 1
+    asked_in = settings.workspace
+    async with open_reader(settings) as archive:
+        settings = await _in_own_workspace(settings, archive, session_id)
+        words = await _hear(settings, audio) if audio else text_argument(text or "", "request")
+        request = _Request(session_id, words, audio is None, wav, as_json)
+        if session and (service := await find_owner(settings, session_id)):
+            return 0 if await _forward(settings, request, service, archive) else 1
+    if settings.workspace != asked_in:
+        terminal.note(f"This session works in {settings.workspace}, not in {asked_in}.")
+    return 0 if await _run_here(settings, request) else 1
 
 
-async def _in_own_workspace(settings: Settings, session_id: str) -> Settings:
-    async with aclosing(SqliteStore(settings.store_path)) as store:
-        info = next((each for each in await store.sessions() if each.id == session_id), None)
+async def _in_own_workspace(settings: Settings, archive: StoreArchive, session_id: str) -> Settings:
+    info = await archive.info(session_id)
     if info is None:
         return settings
     if info.parent:
@@ -80,12 +76,50 @@ async def _in_own_workspace(settings: Settings, session_id: str) -> Settings:
     return settings.model_copy(update={"workspace": Path(info.workspace)})
 
 
-async def _hear(runtime: "Runtime", audio: Path) -> str:
-    from voice_assistant.app.parts import hear_file
+async def _hear(settings: Settings, audio: Path) -> str:
+    from voice_assistant.app import parts
 
-    if words := await hear_file(audio, runtime.transcriber, runtime.vocabulary):
+    if words := await parts.hear_file(
+        audio, parts.transcriber(settings), parts.vocabulary(settings)
+    ):
         return words
     raise BadInputError(f"There is no speech in {audio}.")
+
+
+async def _forward(
+    settings: Settings, request: _Request, service: Service, archive: StoreArchive
+) -> bool:
+    session_id = request.session_id
+    exchange = ForwardedExchange(service, archive, session_id, [*await archive.read(session_id)])
+    printer = Printer(exchange, settings.language, as_json=request.as_json, ahead=True)
+    terminal.note(f"Session {session_id}, with the agent and models of {service.address}.")
+    questions = _questions(settings, session_id)
+    done = await exchange.run(request.text, printer, questions, typed=request.typed)
+    if request.wav:
+        await write_speech(settings, exchange.replies(), request.wav)
+    return done
+
+
+async def _run_here(settings: Settings, request: _Request) -> bool:
+    from voice_assistant.app.runtime import open_runtime
+
+    session_id, speaks, printer = request.session_id, request.wav is not None, None
+    transport = FileTransport(request.wav, lambda notice: terminal.note(notice.message))
+    try:
+        async with open_runtime(settings) as runtime:
+            notices = await _warm(runtime, speaks=speaks)
+            log = await runtime.host.open_session(session_id)
+            printer = Printer(log, settings.language, as_json=request.as_json)
+            first, *rest = runtime.describe(hears=not request.typed, speaks=speaks)
+            for line in (f"Session {session_id}. {first}", *rest, *notices):
+                terminal.note(line)
+            async with transport.attach(runtime.plugin, session_id) as consumer:
+                exchange = Exchange(consumer, printer, _questions(settings, session_id))
+                done = await exchange.run(request.text, typed=request.typed)
+    finally:
+        if printer:
+            printer.catch_up()  # What the shutdown logged.
+    return done and not transport.missed
 
 
 async def _warm(runtime: "Runtime", *, speaks: bool) -> list[str]:
@@ -97,6 +131,6 @@ async def _warm(runtime: "Runtime", *, speaks: bool) -> list[str]:
     return [trial.notice] if trial.notice else []
 
 
-def _continuation(settings: Settings, session_id: str) -> str:
+def _questions(settings: Settings, session_id: str) -> Questions:
     words = ["voice-assistant", "ask", "--session", session_id, *settings.as_options()]
-    return f'{terminal.command_line(words)} "YOUR ANSWER"'
+    return Questions(terminal.command_line(words))

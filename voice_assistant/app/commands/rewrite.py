@@ -17,7 +17,7 @@ from voice_assistant.speaking.speakable import speakable
 @command("Models")
 async def rewrite(
     settings: Settings,
-    detail: Annotated[str, typer.Argument(help="What the agent reported.")],
+    detail: Annotated[str, typer.Argument(metavar="DETAIL", help="What the agent reported.")],
     kind: Annotated[ReportType, typer.Option("--type", help="The report's type.")] = "result",
     request: Annotated[str, typer.Option(metavar="TEXT", help="What the user asked for.")] = "",
     as_json: Json = False,

@@ -20,7 +20,9 @@ from voice_assistant.routing.pipeline import decide
 @command("Models")
 async def route(
     settings: Settings,
-    text: Annotated[str, typer.Argument(help="An utterance, or - to read one a line.")],
+    text: Annotated[
+        str, typer.Argument(metavar="TEXT", help="An utterance, or - to read one a line.")
+    ],
     state: Annotated[Situation, typer.Option(help="What the task is doing.")] = "idle",
     as_json: Json = False,
 ) -> None:

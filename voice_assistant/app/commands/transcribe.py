@@ -15,7 +15,9 @@ from voice_assistant.errors import BadInputError
 @command("Speech")
 async def transcribe(
     settings: Settings,
-    files: Annotated[list[Path], typer.Argument(help="WAV, FLAC, MP3, M4A, Ogg or WebM.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="WAV, FLAC, MP3, M4A, Ogg or WebM.")
+    ],
     as_json: Json = False,
 ) -> int:
     """Print one line for each audio file: its words, or nothing if it has none."""

@@ -1,1 +1,1 @@
-"""The service: the page, its WebSocket and a few routes that read, behind one token."""
+"""The service: the page, its WebSocket and its HTTP routes, behind one token."""

@@ -12,16 +12,17 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from host_shim.api import HostError, SessionBusyError, StoreError
 from voice_assistant.app.conversations import check_is_conversation
 from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.server.clients import Clients, FullError, Seat
+from voice_assistant.app.server.responses import read_query
 from voice_assistant.consumer import Consumer
 from voice_assistant.conversation import new_id
 from voice_assistant.deadline import deadline
-from voice_assistant.errors import BadInputError, VoiceAssistantError
+from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.listener import Listener
 from voice_assistant.transports import wire
 from voice_assistant.transports.receiver import FloodError, Receiver
 from voice_assistant.transports.websocket import WebSocketTransport
 
-MAX_CONNECTIONS = 64
 _PARTING_SECONDS = 2
 _NORMAL, _REFUSED, _TRY_LATER = 1000, 1008, 1013
 
@@ -40,38 +41,31 @@ class _Parting:
     error: wire.Error | None = None
 
 
-def routes(runtime: Runtime) -> list[BaseRoute]:
-    connected: set[object] = set()
-
+def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
     async def converse(socket: WebSocket) -> None:
         # A browser can read nothing of a refused handshake, so refusals are frames.
         await socket.accept()
-        if len(connected) >= MAX_CONNECTIONS:
-            full = wire.Error("busy", f"The service has {MAX_CONNECTIONS} connections already.")
-            await _part(socket, runtime, _Parting(_TRY_LATER, full))
-            return
-        connected.add(visit := _Visit(socket, runtime))
         try:
-            parting = await visit.run()
+            query = read_query(socket, _Query)
+            with clients.seat(query.session or new_id("talk")) as seat:
+                parting = await _Visit(socket, runtime, seat).run(query)
         except (HostError, VoiceAssistantError) as error:
             parting = _refusal(error)
-        finally:
-            connected.remove(visit)
         await _part(socket, runtime, parting)
 
     return [WebSocketRoute("/ws", converse)]
 
 
 class _Visit:
-    def __init__(self, socket: WebSocket, runtime: Runtime) -> None:
+    def __init__(self, socket: WebSocket, runtime: Runtime, seat: Seat) -> None:
         self._socket = socket
         self._runtime = runtime
+        self._seat = seat
         self._clock = runtime.host.clock
         self._parting = _Parting()
 
-    async def run(self) -> _Parting:
-        runtime, query = self._runtime, _read_query(self._socket)
-        session_id = query.session or new_id("talk")
+    async def run(self, query: _Query) -> _Parting:
+        runtime, session_id = self._runtime, self._seat.session_id
         await check_is_conversation(runtime.host.store, session_id)
         output: Literal["audio", "text"] = "audio" if query.audio == "1" else "text"
         transport = WebSocketTransport(self._socket, self._clock, output)
@@ -123,10 +117,16 @@ class _Visit:
                 await transport.replaced.wait()
             tasks.cancel_scope.cancel()
 
+        async def obey_dismissal() -> None:
+            await self._seat.dismissed.wait()
+            self._parting = _Parting(error=wire.Error("deleted", "This conversation was deleted."))
+            tasks.cancel_scope.cancel()
+
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(transport.run, ready, session.events, consumer.events(after), after)
             tasks.start_soon(receive)
             tasks.start_soon(give_way)
+            tasks.start_soon(obey_dismissal)
             await transport.gone.wait()
             # What it sent before it went still counts, and `receive` ends once that is read.
             await self._clock.sleep(_PARTING_SECONDS)
@@ -141,14 +141,9 @@ class _Visit:
         )
 
 
-def _read_query(socket: WebSocket) -> _Query:
-    try:
-        return msgspec.convert(dict(socket.query_params), _Query, strict=False)
-    except msgspec.ValidationError as error:
-        raise BadInputError(f"The address cannot be used: {error!s:.200}.") from None
-
-
 def _refusal(error: Exception) -> _Parting:
+    if isinstance(error, FullError):
+        return _Parting(_TRY_LATER, wire.Error("busy", str(error)))
     if isinstance(error, SessionBusyError):
         return _Parting(_TRY_LATER, wire.Error("session_busy", str(error)))
     if isinstance(error, StoreError):

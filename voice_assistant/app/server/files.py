@@ -4,24 +4,12 @@ import os
 import re
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import msgspec
 from filelock import FileLock
 
 from voice_assistant.app.settings import Settings
 from voice_assistant.errors import BadInputError
-
-
-class ServiceRecord(msgspec.Struct, frozen=True):
-    """`service.json`: where other commands find the service. A killed one leaves it behind."""
-
-    address: str
-    pid: int
-    workspace: str
-    certificate: str | None = None
 
 
 def load_token(settings: Settings) -> str:
@@ -34,18 +22,6 @@ def load_token(settings: Settings) -> str:
             write_private(path, f"{secrets.token_urlsafe(24)}\n".encode())
         kept = path.read_text(encoding="utf-8-sig", errors="replace")
     return _checked(kept.strip(), f"The token in {path}")
-
-
-@contextmanager
-def advertise(data_dir: Path, record: ServiceRecord) -> Iterator[None]:
-    path, content = data_dir / "service.json", msgspec.json.encode(record)
-    write_private(path, content)
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            if path.read_bytes() == content:  # Else a newer service has put its own there.
-                path.unlink()
 
 
 def locked(path: Path) -> FileLock:

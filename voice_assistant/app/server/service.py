@@ -1,7 +1,6 @@
 """The service put together, from a listening socket to a clean stop."""
 
 import asyncio
-import os
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterator
@@ -14,15 +13,30 @@ from urllib.parse import quote, urlsplit
 import anyio
 from starlette.applications import Starlette
 
+from voice_assistant.app.preferences import Preferences
 from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server import conversation, network, page, sessions, starters
+from voice_assistant.app.server import (
+    attachments,
+    choices,
+    control,
+    conversation,
+    copies,
+    health,
+    network,
+    page,
+    sessions,
+    starters,
+)
 from voice_assistant.app.server.certificate import own_certificate, tls_context
-from voice_assistant.app.server.files import ServiceRecord, advertise, load_token
+from voice_assistant.app.server.clients import Clients, make_room_for
+from voice_assistant.app.server.files import load_token
 from voice_assistant.app.server.guard import Guard
 from voice_assistant.app.server.responses import ERRORS, error_response
 from voice_assistant.app.server.sockets import Server
+from voice_assistant.app.services import advertise
 from voice_assistant.app.settings import Settings
-from voice_assistant.errors import BadInputError
+from voice_assistant.app.terminal import complain
+from voice_assistant.errors import BadInputError, VoiceAssistantError
 
 
 @dataclass(frozen=True)
@@ -69,11 +83,23 @@ def open_entrance(settings: Settings) -> Iterator[Entrance]:
 async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
     """Serve for as long as the block runs. Leaving it closes every connection."""
     settings = runtime.settings
+    clients = Clients(settings.max_connections)
+    make_room_for(clients.capacity)
+    preferences = Preferences(runtime)
+    try:
+        await preferences.restore()
+    except VoiceAssistantError as error:
+        complain(f"The saved preferences are not in use. {error}")
     app = Starlette(
         routes=[
-            *conversation.routes(runtime),
-            *sessions.routes(runtime),
+            *conversation.routes(runtime, clients),
+            *sessions.routes(runtime, clients),
+            *copies.routes(runtime),
+            *attachments.routes(runtime),
+            *choices.routes(runtime, preferences),
             *starters.routes(runtime),
+            *health.routes(runtime, clients),
+            *control.routes(runtime),
             *page.routes(),
         ],
         exception_handlers=dict.fromkeys(ERRORS, error_response),
@@ -81,14 +107,13 @@ async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
     names = [settings.host, *settings.allowed_hosts]
     guarded = Guard(app, token=entrance.token, names=names, remote=_is_remote(settings))
     server = Server(guarded, entrance.tls)
-    certificate = str(entrance.certificate.absolute()) if entrance.certificate else None
-    record = ServiceRecord(entrance.addresses[0], os.getpid(), str(settings.workspace), certificate)
-    with advertise(settings.data_dir, record):
+    with advertise(settings, entrance.addresses[0], entrance.certificate):
         running = asyncio.create_task(server.serve([entrance.socket]))
         try:
             yield
         finally:
             server.should_exit = True
+            clients.closing.set()
             with anyio.CancelScope(shield=True):
                 await running
 

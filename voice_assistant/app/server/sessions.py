@@ -1,42 +1,169 @@
-"""`/api/sessions`: reading the store."""
+"""`/api/sessions` and `/api/search`: finding, reading, labelling and deleting conversations."""
 
-from pathlib import Path
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Annotated, Any
 
-import anyio.to_thread
+import anyio
 import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from host_shim.api import Event
+from host_shim.api import HostError, SessionBusyError, SessionInfo, UnknownSessionError
 from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server.responses import json_response
+from voice_assistant.app.server.clients import Clients
+from voice_assistant.app.server.responses import json_response, read_json, read_query
+from voice_assistant.consumer import Consumer
 from voice_assistant.errors import BadInputError
+from voice_assistant.timings import summarize
+
+Seq = Annotated[int, msgspec.Meta(ge=-1, le=2**31 - 1)]
+_Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]
 
 
-def routes(runtime: Runtime) -> list[BaseRoute]:
-    store, workspace = runtime.host.store, runtime.settings.workspace.resolve()
+class _Listing(msgspec.Struct):
+    limit: _Limit = 50
+    after: str = ""
+    starred: bool = False
+    all: bool = False
 
-    async def sessions(_: Request) -> Response:
-        stored = await store.sessions()
-        ours = [info for info in stored if Path(info.workspace) == workspace and not info.parent]
-        return json_response({"sessions": ours})
 
-    async def events(request: Request) -> Response:
-        try:
-            after = int(request.query_params.get("after", -1))
-        except ValueError:
-            raise BadInputError("`after` must be a whole number.") from None
-        rows = await store.read(request.path_params["id"])
+class _Search(msgspec.Struct):
+    q: str
+    limit: _Limit = 20
 
-        def respond() -> Response:
-            found = [
-                Event(kind, seq, time, msgspec.Raw(data), bool(ignorable))
-                for kind, seq, time, data, ignorable in rows
-                if seq > after
-            ]
-            return json_response({"events": found})
 
-        return await anyio.to_thread.run_sync(respond)
+class _Following(msgspec.Struct):
+    after: Seq = -1
+    wait: Annotated[float, msgspec.Meta(ge=0, le=60)] = 0
 
-    return [Route("/api/sessions", sessions), Route("/api/sessions/{id}/events", events)]
+
+class _Labels(msgspec.Struct, forbid_unknown_fields=True):
+    title: str | None = None
+    starred: bool | None = None
+
+
+async def stored(runtime: Runtime, session_id: str) -> SessionInfo:
+    if info := await runtime.host.archive.info(session_id):
+        return info
+    raise UnknownSessionError(f"There is no session {session_id[:140]!r}.")
+
+
+async def conversation_of(runtime: Runtime, request: Request) -> SessionInfo:
+    info = await stored(runtime, request.path_params["id"])
+    if info.parent:
+        raise BadInputError(f"{info.id} is a task session of {info.parent}. Use that.")
+    return info
+
+
+@asynccontextmanager
+async def visiting(runtime: Runtime, request: Request) -> AsyncIterator[Consumer]:
+    """Act in the request's conversation, without creating it or displacing its client."""
+    async with runtime.plugin.watch((await conversation_of(runtime, request)).id) as consumer:
+        yield consumer
+
+
+def shown(runtime: Runtime, sessions: Iterable[SessionInfo]) -> list[dict[str, Any]]:
+    working = _working(runtime)
+    return [msgspec.to_builtins(info) | {"working": info.id in working} for info in sessions]
+
+
+async def session_response(runtime: Runtime, session_id: str, status: int = 200) -> Response:
+    return json_response(shown(runtime, [await stored(runtime, session_id)])[0], status)
+
+
+def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
+    handlers = {
+        "/api/sessions": partial(_list, runtime),
+        "/api/search": partial(_search, runtime),
+        "/api/sessions/{id}/events": partial(_events, runtime, clients),
+        "/api/sessions/{id}/stats": partial(_stats, runtime),
+    }
+
+    async def one(request: Request) -> Response:
+        if request.method == "DELETE":
+            await _delete(runtime, clients, await conversation_of(runtime, request))
+            return Response(status_code=204)
+        if request.method == "PATCH":
+            labels = await read_json(request, _Labels)
+            async with visiting(runtime, request) as consumer:
+                await consumer.label(title=labels.title, starred=labels.starred)
+        return await session_response(runtime, request.path_params["id"])
+
+    return [
+        *(Route(path, handler) for path, handler in handlers.items()),
+        Route("/api/sessions/{id}", one, methods=["GET", "PATCH", "DELETE"]),
+    ]
+
+
+async def _list(runtime: Runtime, request: Request) -> Response:
+    query = read_query(request, _Listing)
+    found = await runtime.host.archive.recent(
+        query.limit + 1,
+        after=await stored(runtime, query.after) if query.after else None,
+        workspace=None if query.all else str(runtime.settings.workspace),
+        starred=query.starred,
+    )
+    page = found[: query.limit]
+    following = page[-1].id if len(found) > query.limit else None
+    return json_response({"sessions": shown(runtime, page), "next": following})
+
+
+async def _search(runtime: Runtime, request: Request) -> Response:
+    query = read_query(request, _Search)
+    found = await runtime.host.archive.search(query.q, query.limit)
+    sessions = shown(runtime, (match.session for match in found))
+    matches = [
+        {"session": session, "seq": match.seq, "excerpt": match.excerpt}
+        for match, session in zip(found, sessions, strict=True)
+    ]
+    return json_response({"matches": matches})
+
+
+async def _events(runtime: Runtime, clients: Clients, request: Request) -> Response:
+    archive, query = runtime.host.archive, read_query(request, _Following)
+    info = await stored(runtime, request.path_params["id"])
+    if query.wait:
+        more = partial(archive.wait, info.id, query.after, query.wait)
+        await _until_first(more, clients.closing.wait, partial(_until_gone, request))
+    events = await archive.read(info.id, after=query.after)
+    return await anyio.to_thread.run_sync(json_response, {"events": events})
+
+
+async def _stats(runtime: Runtime, request: Request) -> Response:
+    archive, info = runtime.host.archive, await stored(runtime, request.path_params["id"])
+    family = (info, *await archive.children(info.id))
+    events = [event for session in family for event in await archive.read(session.id)]
+    return json_response(await anyio.to_thread.run_sync(summarize, events))
+
+
+async def _delete(runtime: Runtime, clients: Clients, info: SessionInfo) -> None:
+    if info.id in _working(runtime):
+        raise SessionBusyError("A task is at work in this conversation. Cancel it first.")
+    await clients.dismiss(info.id)
+    await runtime.plugin.close(info.id)
+    await runtime.host.archive.delete(info.id)
+
+
+def _working(runtime: Runtime) -> set[str]:
+    return {opened.id for opened in runtime.plugin.conversations() if opened.working}
+
+
+async def _until_gone(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _until_first(*waits: Callable[[], Awaitable[object]]) -> None:
+    """A wait that fails counts as over. Whatever is read next tells the cause."""
+
+    async def run(wait: Callable[[], Awaitable[object]]) -> None:
+        with suppress(HostError):
+            await wait()
+        tasks.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as tasks:
+        for wait in waits:
+            tasks.start_soon(run, wait)

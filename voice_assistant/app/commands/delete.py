@@ -1,0 +1,38 @@
+"""`delete`: remove a conversation for good."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from voice_assistant.app import terminal
+from voice_assistant.app.options import command
+from voice_assistant.app.reading import known_session, open_reader
+from voice_assistant.app.service_client import find_owner
+from voice_assistant.app.settings import Settings, UsageError
+from voice_assistant.errors import VoiceAssistantError
+
+
+@command("Store")
+async def delete(
+    settings: Settings,
+    session: Annotated[str, typer.Argument(metavar="ID", help="A conversation.")],
+    yes: Annotated[bool, typer.Option("--yes", metavar="", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a conversation with its task sessions, files and audio. Asks first."""
+    async with open_reader(settings) as archive:
+        info = await known_session(archive, session)
+        if info.parent:
+            raise UsageError(f"{session} is a task session. Its conversation is {info.parent}.")
+        if not yes:
+            if not terminal.is_interactive():
+                raise UsageError("There is no terminal to ask on. Add --yes to delete.")
+            terminal.exhibit(info.title)
+            answer = await terminal.prompt(f"Delete {session} for good? [y/N]: ")
+            if answer.lower() not in ("y", "yes"):
+                raise VoiceAssistantError("Nothing was deleted.")
+        if service := await find_owner(settings, session):
+            await service.call("DELETE", f"/api/sessions/{quote(session)}", slow=True)
+        else:
+            await archive.delete(session)
+    terminal.show(f"Deleted {session}.")

@@ -1,0 +1,36 @@
+"""`search`: find a conversation by what was said in it."""
+
+from typing import Annotated
+
+import msgspec
+import typer
+
+from voice_assistant.app import terminal
+from voice_assistant.app.inputs import text_argument
+from voice_assistant.app.options import Json, command
+from voice_assistant.app.reading import open_reader, show_session
+from voice_assistant.app.settings import Settings
+
+
+@command("Store")
+async def search(
+    settings: Settings,
+    words: Annotated[
+        list[str], typer.Argument(metavar="WORDS", help="Any of them may match. None is special.")
+    ],
+    limit: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="The N best.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Find sessions by what was said in them, the best match first."""
+    query = text_argument(" ".join(words), "search")
+    async with open_reader(settings) as archive:
+        matches = await archive.search(query, limit)
+    for match in matches:
+        if as_json:
+            terminal.show_json(msgspec.json.encode(match))
+        else:
+            parent = match.session.parent
+            show_session(match.session, *([f"for {parent}"] if parent else []))
+            terminal.show(terminal.one_line(match.excerpt), label="  ")
+    if not matches and not as_json:
+        terminal.note("Nothing matches.")

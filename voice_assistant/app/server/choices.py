@@ -1,0 +1,56 @@
+"""What can be changed in mid-conversation: the user's preferences and the agent's options."""
+
+from importlib.metadata import entry_points
+from importlib.util import find_spec
+from typing import Literal
+
+import anyio.to_thread
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from voice_assistant.app.preferences import Change, Preferences
+from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.server.responses import json_response, read_json
+from voice_assistant.app.server.sessions import visiting
+from voice_assistant.speaking.voices import ENTRY_POINT_GROUP
+
+
+class _Option(msgspec.Struct):
+    option: Literal["model", "permission_mode", "effort"]
+    value: str
+
+
+def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
+    async def show_or_change(request: Request) -> Response:
+        if request.method == "PUT":
+            await preferences.change(await read_json(request, Change))
+        beside = {
+            "corrections": await anyio.to_thread.run_sync(runtime.vocabulary.corrections),
+            "voices": await anyio.to_thread.run_sync(_voices, runtime.settings.offline),
+            "rewrites": runtime.models.rewriter is not None,
+            "privacy": runtime.privacy(),
+        }
+        return json_response(preferences.current | beside)
+
+    async def offer(request: Request) -> Response:
+        async with visiting(runtime, request) as consumer:
+            return json_response(msgspec.structs.asdict(await consumer.offer()))
+
+    async def choose(request: Request) -> Response:
+        chosen = await read_json(request, _Option)
+        async with visiting(runtime, request) as consumer:
+            await consumer.choose(chosen.option, chosen.value)
+        return Response(status_code=204)
+
+    return [
+        Route("/api/preferences", show_or_change, methods=["GET", "PUT"]),
+        Route("/api/sessions/{id}/offer", offer),
+        Route("/api/sessions/{id}/options", choose, methods=["POST"]),
+    ]
+
+
+def _voices(offline: bool) -> list[str]:
+    built_in = ["auto", *["piper"] * bool(find_spec("piper")), *["edge"] * (not offline)]
+    return built_in + sorted(entry_points(group=ENTRY_POINT_GROUP).names)

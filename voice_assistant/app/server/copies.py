@@ -1,0 +1,69 @@
+"""Conversations made from others: forks, imports, and those begun in an agent's own terminal."""
+
+import io
+
+import msgspec
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from host_shim.api import UnknownSessionError
+from voice_assistant.app import parts
+from voice_assistant.app.forking import continue_outside, fork_conversation
+from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.server.responses import disposition, json_response, read_body, read_json
+from voice_assistant.app.server.sessions import Seq, conversation_of, session_response, stored
+
+_MAX_IMPORT_BYTES = 256 << 20
+
+
+class _Fork(msgspec.Struct):
+    through: Seq
+
+
+class _Outside(msgspec.Struct):
+    id: str
+
+
+def routes(runtime: Runtime) -> list[BaseRoute]:
+    archive = runtime.host.archive
+
+    async def fork(request: Request) -> Response:
+        through = (await read_json(request, _Fork)).through
+        source = await conversation_of(runtime, request)
+        forked = await fork_conversation(runtime.host, source.id, through)
+        return await session_response(runtime, forked, 201)
+
+    async def export(request: Request) -> Response:
+        info = await stored(runtime, request.path_params["id"])
+        lines, headers = (
+            await archive.export(info.id),
+            disposition("attachment", f"{info.id}.jsonl"),
+        )
+        return Response(b"".join(lines), headers=headers, media_type="application/jsonl")
+
+    async def restore(request: Request) -> Response:
+        info = await archive.restore(io.BytesIO(await read_body(request, _MAX_IMPORT_BYTES)))
+        return await session_response(runtime, info.id, 201)
+
+    async def outside(request: Request) -> Response:
+        from host_shim.drivers.acp.outside import outside_sessions
+
+        settings, found = runtime.settings, []
+        if parts.is_outside_agent(settings):
+            found = await outside_sessions(parts.agent_options(settings), runtime.host.clock)
+        if request.method != "POST":
+            return json_response({"sessions": found})
+        wanted = (await read_json(request, _Outside)).id
+        for each in found:
+            if each.id == wanted:
+                begun = await continue_outside(runtime.host, each.id, each.title)
+                return await session_response(runtime, begun, 201)
+        raise UnknownSessionError(f"The agent has no conversation {wanted[:140]!r} here.")
+
+    return [
+        Route("/api/outside", outside, methods=["GET", "POST"]),
+        Route("/api/sessions/{id}/fork", fork, methods=["POST"]),
+        Route("/api/sessions/{id}/export", export),
+        Route("/api/import", restore, methods=["POST"]),
+    ]

@@ -1,0 +1,75 @@
+"""How a running service makes itself known in the data folder, and how commands find it."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from voice_assistant.app.server.files import locked, write_private
+from voice_assistant.app.settings import Settings
+
+
+class ServiceRecord(msgspec.Struct, frozen=True):
+    address: str
+    certificate: str | None
+    store: str
+    """A digest, as a store's URL may hold a password."""
+
+    def uses_store_of(self, settings: Settings) -> bool:
+        return self.store == _store_digest(settings)
+
+
+@contextmanager
+def advertise(settings: Settings, address: str, certificate: Path | None) -> Iterator[None]:
+    """A record counts only while its lock is held, and a lock ends with its process.
+
+    So a killed service's port, which any program may have by now, is never sent the token.
+    """
+    running_services(settings, tidy=True)
+    path = settings.data_dir / "services" / f"{time.time_ns()}.json"
+    pinned = str(certificate.absolute()) if certificate else None
+    record = ServiceRecord(address, pinned, _store_digest(settings))
+    try:
+        with locked(path):
+            write_private(path, msgspec.json.encode(record))
+            yield
+    finally:
+        _remove(path)
+
+
+def running_services(settings: Settings, *, tidy: bool = False) -> list[ServiceRecord]:
+    """The newest first. Blocks. With `tidy`, the records of dead services are removed."""
+    folder, records = settings.data_dir / "services", []
+    if not folder.is_dir():
+        return []
+    # One looks at a time, as a lock that another command is trying would pass for a service's.
+    with locked(folder / "looking"):
+        for path in sorted(folder.glob("*.json"), reverse=True):
+            if _is_alive(path):
+                with suppress(FileNotFoundError, msgspec.DecodeError):
+                    records.append(msgspec.json.decode(path.read_bytes(), type=ServiceRecord))
+            elif tidy:
+                _remove(path)
+    return records
+
+
+def _is_alive(path: Path) -> bool:
+    try:
+        with FileLock(f"{path}.lock", blocking=False, mode=0o600):
+            return False
+    except Timeout:
+        return True
+
+
+def _remove(path: Path) -> None:
+    for leftover in (path, Path(f"{path}.lock")):
+        with suppress(OSError):
+            leftover.unlink()
+
+
+def _store_digest(settings: Settings) -> str:
+    return hashlib.sha256(settings.store_location.encode(errors="replace")).hexdigest()

@@ -1,0 +1,98 @@
+"""What a text is about, by its words: for titles, and for telling tasks and threads apart."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+from voice_assistant.language import known_languages, language
+from voice_assistant.routing.control import PADDING
+from voice_assistant.routing.words import is_unspaced, phrases, words
+
+_T = TypeVar("_T")
+_LONGEST_READ = 2000
+_TITLE_WORDS = 7
+_TITLE_CHARACTERS = 48
+_UNSPACED_TITLE_CHARACTERS = 16
+_CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|[，。；：！？\n]")
+_SUFFIX = re.compile(r"(?<=[a-z]{3})(?:ions?|ing|ed|es|e|s)$")
+_FUNCTION_WORDS = (
+    *("plain", "subjects", "auxiliaries", "questions", "objects", "pronouns", "progress"),
+    *("openers", "besides", "task_nouns", "references", "past", "recalling", "endings"),
+)
+EDGE_START = r"(?<![a-z0-9'’])"
+EDGE_END = r"(?![a-z0-9'’])"
+
+
+def any_of(word_class: str) -> str:
+    """A pattern for a class of words as they are written, in any language."""
+    entries = (e for code in known_languages() for e in language(code).grammar.get(word_class, ()))
+    return _alternatives(entries)
+
+
+def without_opening(text: str, word_class: str) -> str:
+    """The text less a phrase of that class that opens or closes it, courtesies aside."""
+    phrase = f"{EDGE_START}{any_of(word_class)}{EDGE_END}"
+    pattern = (
+        rf"^(?:{_courtesy()}\W*){{0,3}}{phrase}[\s,.:，：]*|[\s,，]{{0,3}}{phrase}(?=\W{{0,3}}$)"
+    )
+    return re.sub(pattern, "", text, count=1, flags=re.IGNORECASE) or text
+
+
+def title_of(request: str) -> str:
+    """The first few words of what is asked."""
+    text = request[:_LONGEST_READ].strip()
+    text = re.sub(rf"^(?:{_courtesy()}[\s,，]*)+(?=\w)", "", text, flags=re.IGNORECASE)
+    clause = next((part for part in _CLAUSE_END.split(text) if words(part)), text)
+    kept = clause.split()[:_TITLE_WORDS]
+    while len(kept) > 2 and len(kept) < len(clause.split()) and not keywords(kept[-1]):
+        kept.pop()
+    title = " ".join(kept)
+    title = title[: _UNSPACED_TITLE_CHARACTERS if is_unspaced(title[:1]) else _TITLE_CHARACTERS]
+    return title[:1].upper() + title[1:]
+
+
+def keywords(text: str) -> list[str]:
+    """The words that name something. In a script without spaces, each pair of characters."""
+    said = words(text[:_LONGEST_READ])
+    pairs = (a + b for a, b in pairwise(said) if is_unspaced(a) and is_unspaced(b))
+    spaced = (word for word in said if not is_unspaced(word))
+    return [word for word in dict.fromkeys((*spaced, *pairs)) if word not in _function_words()]
+
+
+def terms(text: str) -> set[str]:
+    """The keywords without their endings, so that "the migration" finds "migrate"."""
+    return {_SUFFIX.sub("", word) for word in keywords(text)}
+
+
+def best_matches(
+    text: str, candidates: Sequence[_T], about: Callable[[_T], str], *, least: int = 1
+) -> list[_T]:
+    """The candidates that share the most terms with the text, if that is at least `least`."""
+    wanted = terms(text)
+    scores = [len(wanted & terms(about(candidate))) for candidate in candidates]
+    best = max([least, *scores])
+    return [each for each, score in zip(candidates, scores, strict=True) if score == best]
+
+
+@cache
+def _function_words() -> frozenset[str]:
+    groups = [phrases("grammar")[name] for name in _FUNCTION_WORDS]
+    groups += [phrases("control")[name] for name in (*PADDING, "yes", "no", "negation")]
+    entries = [phrase for group in groups for phrase in group]
+    unspaced = ("".join(phrase) for phrase in entries if is_unspaced(phrase[0]))
+    return frozenset((*(word for phrase in entries for word in phrase), *unspaced))
+
+
+@cache
+def _courtesy() -> str:
+    tables = [language(code) for code in known_languages()]
+    entries = [e for table in tables for name in PADDING for e in table.control.get(name, ())]
+    return f"(?:{_alternatives(entries)}|{any_of('sequels')}){EDGE_END}"
+
+
+def _alternatives(entries: Iterable[str]) -> str:
+    longest_first = sorted(set(entries), key=lambda entry: (-len(entry), entry))
+    escaped = (re.escape(entry).replace("'", "['’]") for entry in longest_first)
+    return f"(?:{'|'.join(escaped)})"
