@@ -16,7 +16,7 @@ demo: $(INSTALLED) ## Make a spoken request in the example project
 	@echo "The spoken reply is in .venv/demo-reply.wav"
 
 test: $(INSTALLED) ## Run the tests
-	PATH="$(CURDIR)/.venv/tools/node_modules/.bin:$(BIN):$$PATH" "$(BIN)/python" -m pytest -ra $(ARGS)
+	PATH="$(CURDIR)/.venv/tools/node_modules/.bin:$(BIN):$$PATH" "$(BIN)/python" -m pytest -ra -n 3 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types and import rules
 	"$(BIN)/ruff" check .

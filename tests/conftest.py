@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tests.clock import VirtualClock
+from tests.postgres import Postgres
+from voice_assistant.testing.clock import VirtualClock
 
 _KEPT = (
     *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP", "CI", "XDG_CACHE_HOME"),
@@ -41,6 +42,12 @@ def private_folders(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def clock():
     return VirtualClock()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

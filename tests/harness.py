@@ -10,10 +10,11 @@ from host_shim import AgentOptions, open_host
 from host_shim.api import StoreError
 from host_shim.driver import TurnFailedError
 from host_shim.stores.sqlite import SqliteStore
-from tests.clock import settle
-from voice_assistant import Notice, Playback, Sentence, VoicePlugin, VoiceSettings
+from voice_assistant import VoicePlugin, VoiceSettings
 from voice_assistant.errors import VoiceError
 from voice_assistant.speaking import SAMPLE_RATE, Audio
+from voice_assistant.testing import RecordingTransport
+from voice_assistant.testing.clock import settle
 
 
 class FaultyStore(SqliteStore):
@@ -39,49 +40,18 @@ class OneSecondVoice:
         return Audio(bytes(2 * SAMPLE_RATE))
 
 
-class Speaker:
-    """Records frames. Unless it is `manual`, it plays each sentence in no time."""
-
+class Speaker(RecordingTransport):
     def __init__(self, rig, output, manual):
-        self.output = output
-        self.manual = manual
-        self.frames = []
-        self.unplayed = []
-        self.heard = []
-        self.voice = None
+        super().__init__(output, manual=manual)
         self._rig = rig
-
-    async def send(self, frame):
-        self.frames.append(frame)
-        if frame == Playback("flush"):
-            self.unplayed.clear()
-        elif isinstance(frame, Sentence) and self.output == "text":
-            self.heard.append(frame.text)
-        elif isinstance(frame, Sentence) and (frame.pcm or self.output == "speech"):
-            self.unplayed.append(frame)
-            if not self.manual:
-                await self._play_one()
 
     async def play(self, count=None):
         """Play that many sentences, or all that come."""
         await self._rig.settle()
         while self.unplayed and count != 0:
-            await self._play_one()
+            await self.play_one()
             await self._rig.settle()
             count = count and count - 1
-
-    async def _play_one(self):
-        frame = self.unplayed.pop(0)
-        self.heard.append(frame.text)
-        await self.voice.played(frame.utterance, frame.sentence)
-
-    @property
-    def commands(self):
-        return [frame.command for frame in self.frames if isinstance(frame, Playback)]
-
-    @property
-    def notices(self):
-        return [frame for frame in self.frames if isinstance(frame, Notice)]
 
 
 class Puppet:

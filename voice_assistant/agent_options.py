@@ -23,7 +23,7 @@ async def offer(conversation: Conversation, sessions: TaskSessions) -> AgentOffe
 
     async def ready(commit: Commit) -> Session:
         binding = state.bindings[state.focus.session_id] if state.focus else sessions.binding()
-        session, agent = await sessions.open(binding)
+        session, agent = await sessions.open(binding, commit)
         if state.bindings.get(session.id) != binding:
             commit.add(binding)
         if last_offer(session) is None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import uuid
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -42,6 +42,8 @@ class Commit:
 
     events: list[Payload] = field(default_factory=list)
     effects: list[Callable[[], Awaitable[object] | None]] = field(default_factory=list)
+    cleanups: list[Callable[[], Awaitable[object]]] = field(default_factory=list)
+    """Run last, whether or not it was stored."""
     ended: set[str] = field(default_factory=set)
     """The utterances that it ends. The state does not show that yet."""
     handled: set[str] = field(default_factory=set)
@@ -205,21 +207,26 @@ class Conversation:
     async def _run(self, job: Job[_T]) -> _T:
         with anyio.CancelScope(shield=True):
             commit = Commit()
-            result = await job(commit)
             try:
+                result = await job(commit)
                 await self.session.append(*commit.events)
+                await self._perform(commit.effects)
             except SessionLostError as error:
                 self.notify("store", str(error))
                 self.dismissed.set()
                 raise
-            for effect in commit.effects:
-                try:
-                    if (pending := effect()) is not None:
-                        await pending
-                except Exception as error:
-                    # The events are stored: the job must be neither refused nor run again.
-                    self._report(error)
+            finally:
+                await self._perform(commit.cleanups)
         return result
+
+    async def _perform(self, effects: Iterable[Callable[[], Awaitable[object] | None]]) -> None:
+        for effect in effects:
+            try:
+                if (pending := effect()) is not None:
+                    await pending
+            except Exception as error:
+                # The events are stored: the job must be neither refused nor run again.
+                self._report(error)
 
     def _refuse_requests(self, error: Exception) -> None:
         while self._requests:

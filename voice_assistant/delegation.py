@@ -72,7 +72,7 @@ class Delegation:
         task_id, transcript = new_id("task"), self._own_words(text, transcript)
         try:
             binding = await self._binding(continues, placed)
-            session, agent = await self.sessions.open(binding)
+            session, agent = await self.sessions.open(binding, commit)
             wrapped = envelope.delegation(task_id, text, transcript, state.cut_for(session.id))
             message = await self._message(session, text, wrapped)
         except HostError as error:
@@ -100,7 +100,7 @@ class Delegation:
         state, is_reply = self._state, task.status == "waiting-user"
         transcript = self._own_words(text, transcript)
         try:
-            session, agent = await self.sessions.open(state.bindings[task.session_id])
+            session, agent = await self.sessions.open(state.bindings[task.session_id], commit)
             wrapped = envelope.update(task_id, text, transcript, state.cut_for(session.id))
             message = await self._message(session, text, wrapped)
         except HostError as error:
@@ -198,7 +198,7 @@ class Delegation:
         conversation, session_id = self._conversation, task.session_id
         shared = self._state.bindings[session_id].continuous or conversation.settings.project_root
         if shared or session_id == conversation.session.id:
-            commit.then(partial(conversation.post, partial(self.sessions.rest, session_id)))
+            commit.then(partial(self.sessions.rest, session_id))
         else:
             commit.then(partial(self.sessions.close, session_id))
 

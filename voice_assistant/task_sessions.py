@@ -62,8 +62,8 @@ class TaskSessions:
             return True
         return any(task.session_id == session_id for task in self._state.active.values())
 
-    async def open(self, binding: AgentBinding) -> tuple[Session, Agent]:
-        """Call it from a job. After the job, an agent with no task is idle. Raises `HostError`."""
+    async def open(self, binding: AgentBinding, commit: Commit) -> tuple[Session, Agent]:
+        """After the commit, an agent with no task is idle. Raises `HostError`."""
         conversation, session_id = self._conversation, binding.task_session_id
         if (holder := self._holders.get(session_id, self)) is not self:
             if session_id not in holder._idle_since:
@@ -71,7 +71,7 @@ class TaskSessions:
             holder._forget(session_id)
         self._holders[session_id] = self
         self._idle_since.pop(session_id, None)
-        conversation.post(partial(self.rest, session_id))
+        commit.cleanups.append(partial(self.rest, session_id))
         session = await conversation.host.open_session(
             session_id, parent=conversation.session.id, workspace=binding.options.workspace
         )
@@ -80,7 +80,7 @@ class TaskSessions:
         self._agents[session_id] = agent
         return session, agent
 
-    async def rest(self, session_id: str, _: Commit) -> None:
+    async def rest(self, session_id: str) -> None:
         """Stop the session's agent once it has been idle for long enough."""
         if self._holders.get(session_id) is not self or self._at_work(session_id):
             return

@@ -1,4 +1,4 @@
-"""What a store must do. `voice_assistant.testing.store_suite` checks it."""
+"""What a store must do. `voice_assistant.testing.suites.StoreSuite` checks it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from host_shim import AgentOptions, open_host
 from host_shim.api import Message, Tool, ToolRefusedError, TurnEnd
-from tests.clock import until
+from voice_assistant.testing.clock import until
 
 REPORT_SCHEMA = {
     "type": "object",

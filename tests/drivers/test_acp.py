@@ -18,8 +18,9 @@ from mcp.client.streamable_http import streamable_http_client
 from host_shim.api import HostError
 from host_shim.driver import DriverRecord
 from host_shim.drivers.acp import acp_driver, agent_command
-from tests.clock import until
-from tests.drivers.acp_rig import GUIDANCE, is_running, open_rig
+from tests.drivers.acp_rig import is_running, open_rig
+from voice_assistant.testing.clock import until
+from voice_assistant.testing.probe import GUIDANCE
 
 AGENT = Path(__file__).with_name("acp_agent.py")
 COMMAND = {"toolCallId": "c", "title": "Shell", "kind": "execute", "rawInput": {"command": "make"}}
@@ -303,7 +304,7 @@ async def test_replayed_history_is_neither_streamed_nor_logged(scripted):
     [
         ("http", "task", "this agent cannot resume"),
         ("resume", "task", "No such session on this machine"),
-        ("resume", "original", "copied from"),
+        ("resume", "original", "this agent cannot fork"),
     ],
 )
 async def test_a_session_that_cannot_be_resumed_is_said_once(scripted, flag, session, cause):
@@ -359,7 +360,7 @@ async def test_a_program_that_never_speaks_acp_fails_or_can_be_cancelled(scripte
         ("codex", "npm install -g @agentclientprotocol/codex-acp"),
         ("gemini", "npm install -g @google/gemini-cli"),
         ("opencode", "npm install -g opencode-ai"),
-        ("dsh", r"pip install .voice-assistant\[dsh\]"),
+        ("dsh", "pip install deepseek-harness-sdk"),
         ("acp:nowhere --stdio", "'nowhere' was not found"),
         ("acp:", "needs a command"),
         ("acp:'unclosed", "No closing quotation"),

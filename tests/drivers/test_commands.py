@@ -11,8 +11,8 @@ import pytest
 from host_shim.api import AssistantMessage, InboxClaimed, Message, ToolFinished, ToolStarted
 from host_shim.drivers.commands.running import COMMAND_SECONDS
 from host_shim.process_watcher import living
-from tests.clock import until
 from tests.drivers.commands_rig import open_rig, write
+from voice_assistant.testing.clock import until
 
 PYTEST_FILE = """
 import pytest, shop

@@ -12,9 +12,10 @@ import anyio
 import pytest
 
 from host_shim.drivers.acp import acp_driver
-from tests.clock import until
-from tests.drivers.acp_rig import GUIDANCE, PATIENCE, dsh_environment, is_running, open_rig
+from tests.drivers.acp_rig import dsh_environment, is_running, open_rig
 from tests.model_server import Call, ModelServer, Reply
+from voice_assistant.testing.clock import until
+from voice_assistant.testing.probe import GUIDANCE, PATIENCE
 
 pytest.importorskip("deepseek_harness_runtime")
 

@@ -7,10 +7,11 @@ import pytest
 
 from host_shim import AgentOptions
 from host_shim.drivers.acp import acp_driver
-from tests.clock import until
-from tests.drivers.acp_rig import PATIENCE, dsh_environment
+from tests.drivers.acp_rig import dsh_environment
 from tests.harness import Rig
 from tests.model_server import Call, ModelServer, Reply
+from voice_assistant.testing.clock import until
+from voice_assistant.testing.probe import PATIENCE
 
 pytest.importorskip("deepseek_harness_runtime")
 

@@ -21,9 +21,9 @@ from pydantic_ai.tools import ToolAnnotations
 from host_shim.api import AssistantMessage, InboxClaimed, ToolFinished, ToolStarted, TurnEnd
 from host_shim.drivers.model import model_driver
 from host_shim.drivers.model.driver import SILENCE_SECONDS
-from tests.clock import until
 from tests.drivers.commands_rig import open_rig, write
 from tests.model_server import Call, ModelServer, Reply
+from voice_assistant.testing.clock import until
 
 MAKEFILE = """\
 test:

@@ -8,8 +8,9 @@ from functools import partial
 import pytest
 
 from host_shim.drivers.acp import acp_driver
-from tests.drivers.acp_rig import GUIDANCE, open_rig
+from tests.drivers.acp_rig import open_rig
 from tests.model_server import Call, ModelServer, Reply
+from voice_assistant.testing.probe import GUIDANCE
 
 TURNED_OFF = (
     *("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"),

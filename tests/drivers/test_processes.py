@@ -8,7 +8,7 @@ import pytest
 
 from host_shim import process_watcher
 from host_shim.processes import owned_process
-from tests.clock import until
+from voice_assistant.testing.clock import until
 
 # Each member of the family writes its id to a file named after its way of hiding.
 FAMILY = """

@@ -5,7 +5,6 @@ import anyio
 import numpy as np
 import pytest
 
-from tests.clock import settle, until
 from tests.listening.sounds import cough, noise, plain
 from tests.speech import silence, speak, transcriber
 from voice_assistant.errors import BadInputError
@@ -14,6 +13,7 @@ from voice_assistant.listening.activity import VoiceActivity
 from voice_assistant.listening.listener import Listener
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.testing.clock import settle, until
 
 REQUEST, FRAGMENT, REST = "Open the window.", "Delete the files in", "the build folder only."
 

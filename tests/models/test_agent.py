@@ -9,13 +9,13 @@ from host_shim.api import AgentOptions, ToolCall, ToolRefusedError
 from host_shim.driver import TurnFailedError
 from host_shim.drivers.acp import acp_driver
 from host_shim.host import open_host
-from tests.clock import until
 from tests.drivers.acp_rig import dsh_environment
 from tests.model_server import Call, Reply
 from voice_assistant.errors import BadInputError, ModelError
 from voice_assistant.models import ModelRewriter, ModelRouter, agent_model
 from voice_assistant.rewrite import Report
 from voice_assistant.routing import RoutingRequest
+from voice_assistant.testing.clock import until
 
 REPORT = Report("result", "41 passed.")
 CHAT = '{"action": "chat", "reply": "Hello."}'

@@ -7,11 +7,11 @@ import anyio
 import pytest
 
 from host_shim.api import Usage
-from tests.clock import until
 from tests.model_server import INPUT_TOKENS, OUTPUT_TOKENS, Call, Reply
 from voice_assistant.errors import ModelError
 from voice_assistant.models import ModelRewriter, build_model
 from voice_assistant.rewrite import Report
+from voice_assistant.testing.clock import until
 
 REPORT = Report("result", "41 passed.", "Run the tests", ("Only the fast ones",), "en")
 

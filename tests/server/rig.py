@@ -18,11 +18,11 @@ import numpy as np
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
-from tests.clock import until
 from tests.speech import silence, speak, transcriber
 from voice_assistant.app.runtime import open_runtime
 from voice_assistant.app.server.service import open_entrance, serving
 from voice_assistant.app.settings import Settings
+from voice_assistant.testing.clock import until
 
 ROOT = Path(__file__).parents[2]
 TOKEN = "a-token-for-tests"

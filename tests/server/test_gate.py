@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from tests.clock import until
 from tests.model_server import Call, ModelServer, Reply
 from tests.server.rig import echo_of, scripted, start
+from voice_assistant.testing.clock import until
 
 DELAY = 0.15
 LINES = {"light": "Light on.", "heat": "Heat up."}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.clock import until
 from tests.server.rig import Client, start
 from tests.speech import silence
 from voice_assistant.app.server.clients import make_room_for
+from voice_assistant.testing.clock import until
 from voice_assistant.transports import receiver
 from voice_assistant.transports.websocket import STALL_SECONDS, WebSocketTransport
 

@@ -8,9 +8,9 @@ import wave
 
 import pytest
 
-from tests.clock import until
 from tests.server.rig import ROOT, Client
 from tests.speech import hear
+from voice_assistant.testing.clock import until
 
 LONG = "The build went through " + ", and then ".join(["every one of the steps"] * 6) + "."
 

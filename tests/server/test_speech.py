@@ -5,11 +5,11 @@ import threading
 import numpy as np
 import pytest
 
-from tests.clock import until
 from tests.listening.sounds import cough
 from tests.model_server import ModelServer, Reply
 from tests.server.rig import echo_of, scripted, start
 from tests.speech import silence, speak
+from voice_assistant.testing.clock import until
 
 REPORT = "The build finished and all tests passed. Two warnings remain. Both are old. That is all."
 

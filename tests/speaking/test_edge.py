@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from tests.clock import until
 from tests.edge_server import edge_server
 from voice_assistant.errors import VoiceError
 from voice_assistant.speaking.edge import TIMEOUT_SECONDS, EdgeVoice
 from voice_assistant.speaking.pcm import GAP_SECONDS
+from voice_assistant.testing.clock import until
 
 
 async def test_dead_air_is_trimmed_to_a_short_gap(clock):
