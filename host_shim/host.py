@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import anyio
 import msgspec
@@ -51,14 +52,14 @@ class LocalHost:
         self.archive = StoreArchive(store, self._types, clock)
         self._sessions: dict[str, LogSession] = {}
         self._agents: dict[str, LocalAgent] = {}
-        self._changing = anyio.Lock()
+        self._changing: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     async def open_session(
         self, session_id: str, *, parent: str | None = None, workspace: str | None = None
     ) -> Session:
         check_session_id(session_id)
         with anyio.CancelScope(shield=True):
-            async with self._changing:
+            async with self._changing.setdefault(session_id, anyio.Lock()):
                 if session_id not in self._sessions or self._sessions[session_id].lost:
                     await self._close(session_id)
                     self._sessions[session_id] = await self._load(session_id, parent, workspace)
@@ -78,7 +79,7 @@ class LocalHost:
 
     async def close_session(self, session_id: str) -> None:
         with anyio.CancelScope(shield=True):
-            async with self._changing:
+            async with self._changing.setdefault(session_id, anyio.Lock()):
                 await self._close(session_id)
 
     async def aclose(self) -> None:

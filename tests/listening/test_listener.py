@@ -20,7 +20,7 @@ REQUEST, FRAGMENT, REST = "Open the window.", "Delete the files in", "the build 
 
 class Ear:
     def __init__(self):
-        self.turns, self.partials, self.pauses, self.notices, self.silences = [], [], [], [], []
+        self.turns, self.partials, self.notices, self.silences = [], [], [], []
 
     def speech_started(self):
         self.turns.append("started")
@@ -107,8 +107,8 @@ async def test_a_finished_sentence_ends_in_a_short_silence(listen, ear):
 async def test_a_pause_to_think_does_not_end_the_turn(listen, ear):
     async with listen() as listener:
         await listener.feed(speak(FRAGMENT) + silence(1.4))
-        await until(lambda: ear.pauses)
-        assert (ear.turns, ear.pauses) == (["started"], [plain(FRAGMENT)])
+        await until(lambda: plain(FRAGMENT) in map(plain, ear.partials))
+        assert ear.turns == ["started"]
         await listener.feed(speak(REST) + silence(1))
     assert ear.turns == turn("said", f"{FRAGMENT} {REST}")
 

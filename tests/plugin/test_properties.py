@@ -216,6 +216,12 @@ class Approvals(Machine):
         self.began = None
         self.run(self.rig.end_speech(words))
 
+    @precondition(lambda self: self.attached and not self.speaking)
+    @rule()
+    def listen_and_agree(self):
+        self.play(None)
+        self.say("Yes.")
+
     @invariant()
     def nothing_is_allowed_without_a_heard_question_and_a_later_yes(self):
         done = {

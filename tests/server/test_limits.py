@@ -3,9 +3,11 @@
 import asyncio
 import gc
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from tests.server.rig import Client, start
 from tests.speech import silence
@@ -54,7 +56,8 @@ async def test_a_bad_frame_gets_an_error_and_the_conversation_goes_on(service, f
 
 async def test_a_frame_past_the_limit_closes_that_connection(service):
     client = await service.connect(audio=0)
-    await client.socket.send(bytes(receiver.MAX_FRAME_BYTES + 1))
+    with suppress(ConnectionClosed):
+        await client.socket.send(bytes(receiver.MAX_FRAME_BYTES + 1))
     await client.reading
     assert client.socket.close_code == 1009
     await assert_answered(await service.connect(session=client.session, audio=0))

@@ -29,6 +29,7 @@ def advertise(settings: Settings, address: str, certificate: Path | None) -> Ite
 
     So a killed service's port, which any program may have by now, is never sent the token.
     """
+    settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     running_services(settings, tidy=True)
     path = settings.data_dir / "services" / f"{time.time_ns()}.json"
     pinned = str(certificate.absolute()) if certificate else None

@@ -17,6 +17,7 @@ from voice_assistant.app.server.clients import Clients
 from voice_assistant.app.server.responses import json_response, read_json, read_query
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import BadInputError
+from voice_assistant.models.agent import SESSION_PREFIX
 from voice_assistant.timings import summarize
 
 Seq = Annotated[int, msgspec.Meta(ge=-1, le=2**31 - 1)]
@@ -108,7 +109,8 @@ async def _list(runtime: Runtime, request: Request) -> Response:
     )
     page = found[: query.limit]
     following = page[-1].id if len(found) > query.limit else None
-    return json_response({"sessions": shown(runtime, page), "next": following})
+    talks = (info for info in page if not info.id.startswith(SESSION_PREFIX))
+    return json_response({"sessions": shown(runtime, talks), "next": following})
 
 
 async def _search(runtime: Runtime, request: Request) -> Response:

@@ -12,6 +12,7 @@
  * @typedef {{voice: string, speed: number, style: string, corrections: Record<string, string>,
  *   voices: string[], rewrites: boolean, privacy: string}} Preferences
  * @typedef {Record<string, string | number | boolean | undefined>} Query
+ * @typedef {{events: LogEvent[]}} Events
  */
 
 const READING_MS = 15_000;
@@ -82,19 +83,21 @@ export const conversations = {
   outside: () => work("GET", "/api/outside"),
   /** @type {(id: string) => Promise<Session>} */
   adopt: (id) => work("POST", "/api/outside", { id }),
-  /** @type {(id: string, query: Query, signal?: AbortSignal) => Promise<{events: LogEvent[]}>} */
+  /** @type {(id: string, query: Query, signal?: AbortSignal) => Promise<Events>} */
   events: (id, query, signal) => json(`${of(id)}/events${search(query)}`, { signal }),
   /** @type {(id: string) => Promise<Timings>} */
   timings: (id) => json(`${of(id)}/stats`),
 };
 
+/** @type {(session: string, file: File) => string} */
+const fileAddress = (session, file) => `${of(session)}/files/${encodeURIComponent(file.digest)}`;
+
 export const files = {
   /** @type {(session: string, name: string, content: Blob) => Promise<File>} */
   hold: (session, name, content) => work("POST", `${of(session)}/files${search({ name })}`, content),
   /** @type {(session: string, file: File) => Promise<void>} */
-  drop: (session, file) => work("DELETE", files.address(session, file)),
-  /** @type {(session: string, file: File) => string} */
-  address: (session, file) => `${of(session)}/files/${encodeURIComponent(file.digest)}`,
+  drop: (session, file) => work("DELETE", fileAddress(session, file)),
+  address: fileAddress,
 };
 
 export const agent = {

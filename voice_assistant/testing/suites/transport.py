@@ -54,7 +54,7 @@ class _Bench:
 
 
 class TransportSuite(AsyncSuite):
-    """Needs `connect(plugin, host, session_id)`, an async context manager that yields a `Person`."""
+    """Needs `connect(plugin, host, session_id)`: an async context manager yielding a `Person`."""
 
     @pytest.fixture
     async def bench(self, connect: Connect, tmp_path: Path) -> AsyncIterator[_Bench]:

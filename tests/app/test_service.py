@@ -1,0 +1,70 @@
+"""Commands that reach a running service, each in a process of its own as a user runs it."""
+
+import asyncio
+import ssl
+from subprocess import DEVNULL, PIPE
+
+import pytest
+
+from tests.server.rig import COMMAND, TOKEN, start
+from voice_assistant.testing.clock import until
+
+
+@pytest.fixture
+async def service(tmp_path, monkeypatch):
+    pytest.importorskip("piper")
+    monkeypatch.setenv("VOICE_ASSISTANT_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("VOICE_ASSISTANT_TOKEN", TOKEN)
+    async with start(tmp_path, warm=True) as service:
+        yield service
+
+
+async def command(*arguments):
+    process = await asyncio.create_subprocess_exec(*COMMAND, *arguments, stdin=DEVNULL, stdout=PIPE)
+    out, _ = await process.communicate()
+    return process.returncode, out.decode()
+
+
+async def test_say_is_spoken_and_logged_and_being_hushed_is_no_failure(service):
+    client = await service.connect()
+    assert await command("say", "The backup is done.") == (0, "")
+    assert client.events("utterance-end", text="The backup is done.", state="completed")
+
+    client.plays = False
+    saying = asyncio.create_task(command("say", "A long story."))
+    await client.frame("sentence", text="A long story.")
+    assert await command("hush") == (0, "")
+    code, out = await saying
+    assert code == 0 and "Interrupted" in out and "flush" in client.commands
+
+
+async def test_ask_hands_its_request_over_and_displaces_nobody(service):
+    client = await service.connect()
+    code, out = await command("ask", "run the tests", "--session", client.session)
+    assert code == 0 and "6 tests passed" in out
+    await until(lambda: any("6 tests passed" in sentence for sentence in client.sentences))
+    assert len(client.events("task-delegated")) == 1 and not client.all("error")
+    assert await command("gc") == (0, "Stopped 1 idle agent.\n")
+    assert (await command("delete", client.session, "--yes"))[0] == 0
+    await client.frame("error", code="deleted")
+
+
+async def test_for_a_phone_it_serves_https_with_a_certificate_and_token_that_last(tmp_path):
+    options = ("--phone", "--host", "127.0.0.1", "--port", "0", "--data-dir", tmp_path / "data")
+    kept = []
+    for _ in range(2):
+        process = await asyncio.create_subprocess_exec(*COMMAND, *options, stdout=PIPE)
+        try:
+            address, token = (await process.stdout.readline()).decode().split("/?token=")
+            certificate = (tmp_path / "data" / "certificate.pem").read_text()
+            trusting = ssl.create_default_context(cadata=certificate)
+            port = address.removeprefix("https://127.0.0.1:")
+            _, writer = await asyncio.open_connection("127.0.0.1", port, ssl=trusting)
+            writer.transport.abort()
+            kept.append((token, certificate))
+            assert await command("hush", *options[-2:]) == (0, "")
+        finally:
+            process.terminate()
+            await process.communicate()
+        assert process.returncode == 0
+    assert kept[0] == kept[1]
