@@ -57,6 +57,8 @@ class Reply:
     cut: bool | str = False
     # Stop for length.
     length: bool = False
+    # Reasoning that is streamed before the text.
+    thought: str = ""
 
     @property
     def chunks(self):
@@ -165,6 +167,8 @@ class _OpenAI:
 
     def stream(self, chunks):
         yield self._event({"role": "assistant", "content": ""})
+        if self.reply.thought:
+            yield self._event({"reasoning_content": self.reply.thought})
         for chunk in chunks:
             yield self._event({"content": chunk})
         for index, call in enumerate(self.calls):
@@ -205,6 +209,9 @@ class _Anthropic:
     def stream(self, chunks):
         yield self._event("message_start", message=self.head)
         blocks = []
+        if self.reply.thought:
+            deltas = [{"type": "thinking_delta", "thinking": self.reply.thought}]
+            blocks.append(({"type": "thinking", "thinking": "", "signature": ""}, deltas))
         if any(self.reply.chunks):
             deltas = ({"type": "text_delta", "text": chunk} for chunk in chunks)
             blocks.append(({"type": "text", "text": ""}, deltas))

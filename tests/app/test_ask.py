@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 
+import platformdirs
 import pytest
 
 from tests.drivers.acp_rig import dsh_environment
@@ -25,13 +26,11 @@ def test_a_spoken_request_runs_the_tests_and_the_reply_has_the_true_counts(run, 
         "import unittest\n\nclass More(unittest.TestCase):\n"
         "    def test_rounding(self):\n        self.fail()\n"
     )
-    passing = (workspace / "tests" / "test_bills.py").read_text().count("def test_")
     request = spoken(workspace / "request.m4a", "Run the tests.")
     ran = run("ask", "--audio", request, "--out", "reply.wav", "--session", "s")
     assert ran.code == 0 and "Nothing you say leaves this machine." in ran.err
     heard = hear(workspace / "reply.wav").lower()
-    assert passing == 6 and re.search(r"\b(6|six) (tests )?pas", heard), heard
-    assert re.search(r"\b(1|one) (test )?fail", heard), heard
+    assert re.search(r"(2|two) tests failed and (5|five) passed", heard), heard
     talk, task = run("sessions", "--json").json
     assert (talk["id"], task["parent"]) == ("s", "s")
 
@@ -49,21 +48,17 @@ def test_the_real_harness_edits_a_file_and_its_checked_report_is_spoken(
         )
         rewriter.queue("I wrote nine lines.")
         request = spoken(workspace / "request.wav", "Write a file with some notes.")
-        monkeypatch.setenv("XDG_CACHE_HOME", os.environ.get("XDG_CACHE_HOME", cache_home()))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(platformdirs.user_cache_path()))
         for name, value in dsh_environment(tmp_path, agent).items():
             monkeypatch.setenv(name, value)
         ran = run(
-            *("ask", "--audio", request, "--agent", "dsh", "--permission-mode", "allow"),
+            *("ask", "--audio", request, "--agent", "dsh"),
             *("--rewrite-model", "ollama:any", "--base-url", rewriter.openai_url),
             *("--out", "reply.wav"),
         )
     assert ran.code == 0 and (workspace / "notes.txt").read_text() == "a\nb\n"
     assert "The fact check stopped the rewrite" in ran.err and "nine" not in ran.out
     assert re.search(r"(2|two) lines", hear(workspace / "reply.wav"))
-
-
-def cache_home():
-    return os.path.join(os.environ["HOME"], ".cache")  # noqa: PTH118
 
 
 def test_json_is_the_voice_session_one_event_a_line(run):

@@ -8,7 +8,7 @@ from tests.speech import hear, silence, speak, write_audio
 
 
 def test_a_conversation_is_listed_found_exported_deleted_and_imported(run, workspace):
-    run("ask", "run the tests for the otter release", "--session", "s")
+    run("ask", "run the tests for the otter", "--session", "s")
     run("ask", "hello", "--session", "other")
     assert run("sessions").out.startswith("other  hello")
     log = run("log", "s").out

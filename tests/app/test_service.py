@@ -41,8 +41,10 @@ async def test_say_is_spoken_and_logged_and_being_hushed_is_no_failure(service):
 async def test_ask_hands_its_request_over_and_displaces_nobody(service):
     client = await service.connect()
     code, out = await command("ask", "run the tests", "--session", client.session)
-    assert code == 0 and "6 tests passed" in out
-    await until(lambda: any("6 tests passed" in sentence for sentence in client.sentences))
+    assert code == 0 and "1 test failed and 5 passed" in out
+    await until(
+        lambda: any("1 test failed and 5 passed" in sentence for sentence in client.sentences)
+    )
     assert len(client.events("task-delegated")) == 1 and not client.all("error")
     assert await command("gc") == (0, "Stopped 1 idle agent.\n")
     assert (await command("delete", client.session, "--yes"))[0] == 0

@@ -54,6 +54,12 @@ class Agent:
 
     async def new_session(self, cwd, mcp_servers, **_):
         self.open(uuid.uuid4().hex, mcp_servers)
+        if "commands" in FLAGS:
+            review = {"name": "review", "description": "Review the changes"}
+            update = schema.AvailableCommandsUpdate(
+                session_update="available_commands_update", available_commands=[review]
+            )
+            await self.client.session_update(self.id, update)
         models = [{"value": f"acme/{name}", "name": name.title()} for name in ("small", "large")]
         model = {"id": "m", "name": "Model", "category": "model", "type": "select"}
         groups = [{"group": "acme", "name": "Acme", "options": models}]

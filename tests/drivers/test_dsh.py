@@ -11,9 +11,10 @@ from pathlib import Path
 import anyio
 import pytest
 
+from host_shim.api import AgentOffer, File, Thought, TurnUsage
 from host_shim.drivers.acp import acp_driver
 from tests.drivers.acp_rig import dsh_environment, is_running, open_rig
-from tests.model_server import Call, ModelServer, Reply
+from tests.model_server import INPUT_TOKENS, Call, ModelServer, Reply
 from voice_assistant.testing.clock import until
 from voice_assistant.testing.probe import GUIDANCE, PATIENCE
 
@@ -291,3 +292,31 @@ async def test_a_killed_host_resumes_with_its_history_and_replays_nothing(dsh, m
         assert rig.said == ["Noted.", "It is marzipan."]
         assert rig.streamed == "It is marzipan."
         assert not rig.reports
+
+
+async def test_its_offer_thinking_tokens_and_nested_calls_are_logged(dsh, model):
+    errand = {"description": "Read", "prompt": "Read the notes.", "run_in_background": False}
+    model.queue(
+        Reply(calls=[Call("subagent", errand)], thought="A helper can do it."),
+        Reply(calls=[Call("read", {"file_path": "notes.txt"})]),
+        "They say hello.",
+        "Done.",
+    )
+    async with dsh() as rig:
+        (rig.workspace / "notes.txt").write_text("hello\n")
+        digest = await rig.host.archive.keep(rig.session.id, b"marzipan")
+        model.respond=lambda r: print("EXTRA",[x.texts() for x in model.requests[-3:]], [t for t in model.requests[0].body["tools"] if "subagent" in t["name"]]) or "x"
+        await rig.complete("Read the notes.", File(digest, "paste.txt", "text/plain", 8))
+        assert "marzipan" in heard(model.requests[0])
+        assert [each.text for each in rig.logged(Thought)] == ["A helper can do it."]
+        outer, inner = rig.calls
+        assert (outer.parent, inner.parent, rig.said) == (None, outer.id, ["Done."])
+        assert rig.logged(TurnUsage)[0].usage.input_tokens == 4 * INPUT_TOKENS
+        [offer] = await until(lambda: rig.logged(AgentOffer))
+        choices = {choice.option: list(choice.values) for choice in offer.choices}
+
+    model.queue("Done.")
+    async with dsh(model=choices["model"][-1], effort=choices["effort"][-1]) as rig:
+        await rig.complete("Again.")
+        assert choices["model"][-1].endswith(model.requests[-1].body["model"])
+        assert "ask" in choices["permission_mode"]

@@ -7,9 +7,12 @@ from functools import partial
 
 import pytest
 
+from host_shim.api import AgentOffer, Thought, TurnUsage
 from host_shim.drivers.acp import acp_driver
+from host_shim.drivers.acp.outside import adopt, outside_sessions
 from tests.drivers.acp_rig import open_rig
-from tests.model_server import Call, ModelServer, Reply
+from tests.model_server import INPUT_TOKENS, Call, ModelServer, Reply
+from voice_assistant.testing import until
 from voice_assistant.testing.probe import GUIDANCE
 
 TURNED_OFF = (
@@ -35,7 +38,7 @@ def proxy():
 
 
 @pytest.fixture
-def opencode(program, tmp_path, model, proxy):
+def env(program, tmp_path, model, proxy):
     program("opencode")
     provider = {
         "npm": "@ai-sdk/openai-compatible",
@@ -49,7 +52,7 @@ def opencode(program, tmp_path, model, proxy):
         "agent": {"title": {"disable": True}},
     }
     home = tmp_path / "home"
-    env = {
+    return {
         "HOME": str(home),
         **{f"XDG_{name}_HOME": str(home / name) for name in ("CONFIG", "DATA", "CACHE", "STATE")},
         **{f"OPENCODE_DISABLE_{name}": "1" for name in TURNED_OFF},
@@ -59,6 +62,10 @@ def opencode(program, tmp_path, model, proxy):
         "HTTPS_PROXY": proxy,
         "npm_config_offline": "true",
     }
+
+
+@pytest.fixture
+def opencode(tmp_path, env):
     return partial(
         open_rig, tmp_path, "opencode", drivers={"opencode": partial(acp_driver, env=env)}
     )
@@ -112,3 +119,22 @@ async def test_the_whole_path(opencode, model):
         assert "marzipan" in model.requests[-1].texts("user")[0]
         assert model.requests[-1].tool_names == []
         assert rig.streamed == "It is marzipan."
+
+
+async def test_its_sessions_are_forked_listed_and_taken_up(opencode, env, model):
+    model.queue(Reply("Noted.", thought="I must remember it."), "In the fork.", "Taken up.")
+    async with opencode() as rig:
+        await rig.complete("The password is marzipan.")
+        assert [each.text for each in rig.logged(Thought)] == ["I must remember it."]
+        assert rig.logged(TurnUsage)[0].usage.input_tokens == INPUT_TOKENS
+        offer = (await until(lambda: rig.logged(AgentOffer)))[-1]
+        assert "init" in offer.commands and "scripted/second" in offer.choices[0].values
+        await rig.host.archive.fork("task", "fork", through=len(rig.session.events) - 1)
+        [original] = await outside_sessions(rig.session.options, rig.host.clock, env=env)
+        await adopt(await rig.host.open_session("adopted"), "opencode", original.id)
+
+    for session in ("fork", "adopted"):
+        async with opencode(session=session) as rig:
+            await rig.complete("Go on.")
+            assert model.requests[-1].texts() == ["The password is marzipan.", "Noted.", "Go on."]
+            assert not rig.reports

@@ -187,7 +187,7 @@ class Service:
         async def announce():
             with suppress(Exception):
                 async with self.runtime.plugin.watch(session) as consumer:
-                    await consumer.announce(text)
+                    await consumer.say(text)
 
         self.stack.callback(asyncio.create_task(announce()).cancel)
 
