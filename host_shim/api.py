@@ -441,6 +441,14 @@ class Hooks:
         raise NotImplementedError
 
     @hookspec
+    def host_log_checker(self) -> Callable[[Event], None]:
+        """A function that is given one imported session's events, in order.
+
+        It raises `HostError` at an event that cannot follow those before it.
+        """
+        raise NotImplementedError
+
+    @hookspec
     def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:
         """Entered once the host is ready, and left while its sessions can still be written."""
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """The registry that turns payloads into rows and back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain
 
 import msgspec
@@ -53,6 +53,9 @@ class EventTypes:
     def __init__(self, plugins: pluggy.PluginManager) -> None:
         kinds = chain(_HOST_TYPES, *plugins.hook.host_event_types())
         self._decoders = {kind.event_type: msgspec.json.Decoder(kind) for kind in kinds}
+        self.new_checkers: Callable[[], list[Callable[[Event], None]]] = (
+            plugins.hook.host_log_checker
+        )
 
     def encode(self, payload: Payload, seq: int, time: int) -> Entry:
         if payload.event_type not in self._decoders:

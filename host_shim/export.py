@@ -5,12 +5,12 @@ counts all three, so that a file that was cut short is never taken for a whole o
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, TypeVar
 
 import msgspec
 
-from host_shim.api import HostError, SessionInfo
+from host_shim.api import Event, HostError, SessionInfo
 from host_shim.event_types import EventTypes
 from host_shim.session import check_session_id
 from host_shim.stores import Entry, Row, SessionCopy
@@ -97,7 +97,8 @@ class _Reader:
             raise ValueError(f"a session that works for {ancestors[-1]} belongs here")
         if len(ancestors) > _MAX_DEPTH:
             raise ValueError(f"sessions are nested more than {_MAX_DEPTH} deep")
-        entries = [self._event(header.id, seq) for seq in range(header.events)]
+        checkers = self._types.new_checkers()
+        entries = [self._event(header.id, seq, checkers) for seq in range(header.events)]
         files = dict(self._file() for _ in range(header.files))
         self._sessions[header.id] = SessionCopy(
             header.id, header.workspace, header.parent, header.created, entries, files
@@ -118,13 +119,16 @@ class _Reader:
         check_session_id(header.id)
         return header
 
-    def _event(self, session_id: str, seq: int) -> Entry:
+    def _event(self, session_id: str, seq: int, checkers: list[Callable[[Event], None]]) -> Entry:
         what = f"event {seq} of {session_id}"
         event = _decode(self._next(what), _Event, what)
         if event.seq != seq:
             raise ValueError(f"{what} belongs here, not event {event.seq}")
         row = Row(event.type, seq, event.time, bytes(event.data).decode(), event.ignorable)
         self._types.require(session_id, [row])
+        [decoded] = self._types.decode(session_id, [row])
+        for check in checkers:
+            check(decoded)
         return self._types.describe(session_id, row)
 
     def _file(self) -> tuple[str, bytes]:

@@ -1,11 +1,11 @@
 """The plugin object: its hooks, and the way into a conversation."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 import anyio
 
-from host_shim.api import Host, Payload, hookimpl
+from host_shim.api import Event, Host, Payload, hookimpl
 from voice_assistant.consumer import Consumer
 from voice_assistant.conversation import new_id
 from voice_assistant.dialogue import Parts
@@ -16,6 +16,7 @@ from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.speaking import Voice
+from voice_assistant.state import State
 from voice_assistant.transports import Transport
 
 
@@ -43,6 +44,10 @@ class VoicePlugin:
     @hookimpl
     def host_event_types(self) -> Sequence[type[Payload]]:
         return EVENT_TYPES
+
+    @hookimpl(optionalhook=True)
+    def host_log_checker(self) -> Callable[[Event], None]:
+        return State().apply
 
     @hookimpl
     def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from host_shim.api import Event, File
+from host_shim.api import Event, File, StoreError
 from voice_assistant import events as ev
 
 HISTORY_LENGTH = 12
@@ -142,7 +142,12 @@ class State:
 
     def apply(self, event: Event) -> None:
         if fold := _FOLDS.get(event.type):
-            fold(self, event.data, event)
+            try:
+                fold(self, event.data, event)
+            except KeyError as unknown:
+                raise StoreError(
+                    f"Event {event.seq} is damaged: nothing before it began {unknown}."
+                ) from None
 
     @property
     def last_task(self) -> Task | None:

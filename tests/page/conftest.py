@@ -1,6 +1,7 @@
 import pytest
 
-from tests.page.rig import Service, Tab, chromium
+from tests.page.rig import Tab, chromium
+from tests.service import Service
 
 
 @pytest.fixture(scope="module")

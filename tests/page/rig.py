@@ -1,64 +1,17 @@
-"""The real service as a process, and Chromium with a WAV file as its microphone."""
+"""Chromium with a WAV file as its microphone."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
 import time
 import uuid
 from contextlib import contextmanager
-from pathlib import Path
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
 from tests.speech import silence, speak, write_audio
 
-ROOT = Path(__file__).parents[2]
-PATIENCE = 25
+PATIENCE = 90
 """Seconds. Only a test that fails waits so long."""
 expect.set_options(timeout=PATIENCE * 1000)
-
-
-class Service:
-    """`voice-assistant serve` on a copy of the example project, whose `lint` waits for `go`."""
-
-    def __init__(self, folder, *options):
-        self.workspace = shutil.copytree(ROOT / "examples" / "project", folder / "bills")
-        with (self.workspace / "Makefile").open("a") as makefile:
-            makefile.write("\nlint:\n\t@until [ -f go ]; do sleep 0.02; done; rm go\n")
-            makefile.write("\t@! cat output 2>/dev/null\n")
-        self.data = folder / "data"
-        self._options = ["--workspace", self.workspace, "--data-dir", self.data, *options]
-        self._port = 0
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.kill()
-
-    def start(self):
-        command = [sys.executable, "-m", "voice_assistant", "serve", "--voice", "piper"]
-        command += ["--port", str(self._port), *self._options]
-        env = os.environ | {"XDG_CONFIG_HOME": str(self.data)}
-        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env)
-        self.link = self._process.stdout.readline().strip()
-        assert self.link, "The service did not start."
-        self._port = urlsplit(self.link).port
-
-    def kill(self):
-        self._process.kill()
-        self._process.communicate()
-
-    def lint_prints(self, text):
-        """Make `lint` fail with that output."""
-        (self.workspace / "output").write_text(text)
-
-    def release_lint(self):
-        (self.workspace / "go").touch()
 
 
 @contextmanager

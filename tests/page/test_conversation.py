@@ -5,7 +5,8 @@ import subprocess
 
 from playwright.sync_api import expect
 
-from tests.page.rig import ROOT, Service
+from tests.server.rig import ROOT
+from tests.service import Service
 
 
 def report(tab):
@@ -79,7 +80,7 @@ def test_it_comes_back_by_itself_to_a_server_that_was_killed(new_tab, tmp_path):
 
 def test_markup_stays_text(tab, service):
     markup = "<img src=x onerror=alert(1)>"
-    service.lint_prints(f"error: {markup}")
+    (service.workspace / "errors").write_text(f"error: {markup}")
     service.release_lint()
     tab.type("Run make lint.")
     report(tab)
@@ -88,7 +89,7 @@ def test_markup_stays_text(tab, service):
     expect(tab(".rich")).to_contain_text(markup)
     expect(tab(".bubble", markup).first).to_be_visible()
     expect(tab("#entries img")).to_have_count(0)
-    (service.workspace / "output").unlink()
+    (service.workspace / "errors").unlink()
 
 
 def test_stopped_audio_is_explained_and_nothing_counts_as_heard(new_tab, service):

@@ -5,7 +5,8 @@ import sys
 
 from playwright.sync_api import expect
 
-from tests.page.rig import ROOT, Service
+from tests.server.rig import ROOT
+from tests.service import Service
 
 
 def test_a_conversation_is_renamed_starred_found_exported_deleted_and_imported(tab, service):

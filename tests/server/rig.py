@@ -32,12 +32,14 @@ ENDINGS = {"completed", "failed", "cancelled", "interrupted"}
 
 
 def project(folder):
-    """The example project, with a `lint` that runs until the test creates the file `go`."""
-    workspace = shutil.copytree(
-        ROOT / "examples" / "project", folder / "project", dirs_exist_ok=True
-    )
+    """The example project, with a `lint` that runs until the test creates the file `go`.
+
+    It fails with the content of the file `errors`, if there is one.
+    """
+    workspace = shutil.copytree(ROOT / "examples" / "project", folder / "bills", dirs_exist_ok=True)
     with (workspace / "Makefile").open("a") as makefile:
         makefile.write("\nlint:\n\t@until [ -f go ]; do sleep 0.02; done; rm go\n")
+        makefile.write("\t@! cat errors 2>/dev/null\n")
     return workspace
 
 

@@ -54,6 +54,7 @@ _HELP: dict[Group, dict[str, tuple[str, str]]] = {
         "allow_remote": ("", "Allow an address that other machines can reach."),
         "allow_host": ("NAMES", "More host names to answer to, with commas between them."),
         "max_connections": ("N", "How many clients may be connected at once."),
+        "log_format": ("FORMAT", "text, or json for one record a line, with ids and no words."),
         "phone": ("", "Listen on every address, with HTTPS, and print QR codes."),
         "cert": ("FILE", "Your own certificate, in PEM."),
         "key": ("FILE", "Its private key."),
@@ -83,7 +84,7 @@ def command(
             given = {option.name: arguments.pop(option.name) for option in shared}
             flags = {name: value for name, value in given.items() if value is not None}
             settings = load_settings(flags)
-            configure_logging(verbose=settings.verbose)
+            configure_logging(verbose=settings.verbose, as_json=settings.log_format == "json")
             call = partial(function, settings, **arguments)
             try:
                 is_async = inspect.iscoroutinefunction(function)

@@ -27,14 +27,31 @@ class _Whole(logging.Formatter):
         return plain(super().format(record))
 
 
-def configure_logging(*, verbose: bool) -> None:
+def _json_lines() -> logging.Formatter:
+    from structlog import processors, stdlib
+
+    return stdlib.ProcessorFormatter(
+        processors=[
+            stdlib.add_log_level,
+            stdlib.ExtraAdder(),
+            processors.TimeStamper("iso"),
+            processors.format_exc_info,
+            stdlib.ProcessorFormatter.remove_processors_meta,
+            processors.JSONRenderer(),
+        ]
+    )
+
+
+def configure_logging(*, verbose: bool, as_json: bool) -> None:
     """Our own warnings and other libraries' errors. Their debug logs could hold keys."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Whole("%(asctime)s %(name)s: %(message)s") if verbose else _OneLine())
+    text = _Whole("%(asctime)s %(name)s: %(message)s") if verbose else _OneLine()
+    handler.setFormatter(_json_lines() if as_json else text)
+    usual = logging.INFO if as_json else logging.WARNING
     logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     logging.captureWarnings(True)
     for package in ("voice_assistant", "host_shim"):
-        logging.getLogger(package).setLevel(logging.DEBUG if verbose else logging.WARNING)
+        logging.getLogger(package).setLevel(logging.DEBUG if verbose else usual)
 
 
 def run_until_signal(work: Callable[[], Awaitable[int | None]], *, expected: bool) -> int | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import platformdirs
 from pydantic import (
@@ -120,6 +120,7 @@ class Settings(BaseSettings, VoiceSettings):
     headphones: bool = False
     push_to_talk: bool = False
     verbose: bool = False
+    log_format: Literal["text", "json"] = "text"
 
     @classmethod
     def settings_customise_sources(

@@ -21,6 +21,8 @@ from voice_assistant.listening.priming import likely_terms, recase, respell
 # The encoder's time follows its window. Under 10 s, or with no silence after the speech, Whisper
 # repeats itself.
 _SHORT_WINDOW, _FULL_WINDOW, _SILENCE_AFTER = 10, 30, 2
+MOST_SPEAKERS = 16
+"""Whose words may wait to be read at one moment. More would wait seconds, each in a thread."""
 _TOKENS_PER_SECOND = 12
 _MOST_TOKENS = 224
 _MOST_PROMPT_TOKENS = 120
@@ -56,6 +58,8 @@ class Transcriber:
 
         `wanted` is asked between steps. Once it says no, the work stops with "".
         """
+        if len(self._finals) >= MOST_SPEAKERS:
+            raise ModelError("Too many people are speaking at once. Please say it again.")
         self._finals.add(threading.get_ident())
         try:
             return self._words(samples, terms, wanted)

@@ -13,6 +13,7 @@ from host_shim.api import HostError, SessionBusyError, StoreError
 from voice_assistant.app.conversations import check_is_conversation
 from voice_assistant.app.runtime import Runtime
 from voice_assistant.app.server.clients import Clients, FullError, Seat
+from voice_assistant.app.server.relay import relay
 from voice_assistant.app.server.responses import read_query
 from voice_assistant.consumer import Consumer
 from voice_assistant.conversation import new_id
@@ -72,7 +73,11 @@ class _Visit:
         async with AsyncExitStack() as stack:
             listener = None
             if query.watch == "1":
-                consumer = await stack.enter_async_context(runtime.plugin.watch(session_id))
+                try:
+                    consumer = await stack.enter_async_context(runtime.plugin.watch(session_id))
+                except SessionBusyError:
+                    await relay(self._socket, runtime, session_id, query.after)
+                    return self._parting
             else:
                 attaching = runtime.plugin.attach(transport, session_id, device=self._device(query))
                 consumer = await stack.enter_async_context(attaching)

@@ -21,7 +21,8 @@ export class Panel {
     this.#opener.onclick = () => (dialog.open ? dialog.close() : this.open());
     byId(`${id}-close`).onclick = () => dialog.close();
     dialog.onclose = () => (this.#opener.ariaExpanded = String(dialog.open));
-    dialog.onclick = ({ target }) => target === dialog && dialog.close(); // The backdrop.
+    // The backdrop. An `onclick` that gave false would cancel every other click in the panel.
+    dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
     dialog.onkeydown = ({ key, defaultPrevented }) => {
       if (key === "Escape" && !defaultPrevented) dialog.close();
     };

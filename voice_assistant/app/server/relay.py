@@ -1,0 +1,50 @@
+"""For a watcher of a session that another process owns: its events, straight from the store."""
+
+from contextlib import suppress
+
+import anyio
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from host_shim.api import HostError
+from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.server.sessions import stored
+from voice_assistant.deadline import deadline
+from voice_assistant.transports import wire
+from voice_assistant.transports.websocket import STALL_SECONDS
+
+_WAIT_SECONDS = 60
+_READ_ONLY = wire.Error("session_busy", "Another server has this conversation. It is only shown.")
+
+
+async def relay(socket: WebSocket, runtime: Runtime, session_id: str, after: int) -> None:
+    """Returns when the client leaves or stalls, or the store fails."""
+    archive, settings = runtime.host.archive, runtime.settings
+    info = await stored(runtime, session_id)
+    last = info.events - 1
+
+    async def send(frame: wire.Outgoing) -> None:
+        # RuntimeError is how Starlette and uvicorn say that the socket is closed already.
+        closed = suppress(WebSocketDisconnect, RuntimeError)
+        with closed, deadline(runtime.host.clock, STALL_SECONDS):
+            return await socket.send_text(wire.encode(frame))
+        tasks.cancel_scope.cancel()
+        return await anyio.lowlevel.checkpoint()
+
+    async def follow(sent: int) -> None:
+        try:
+            while True:
+                for event in await archive.read(session_id, after=sent):
+                    await send(wire.Event(event))
+                    sent = event.seq
+                await archive.wait(session_id, sent, _WAIT_SECONDS)
+        except HostError as error:
+            await send(wire.Error("store", str(error)))
+            tasks.cancel_scope.cancel()
+
+    async with anyio.create_task_group() as tasks:
+        agent, review = settings.agent, settings.review
+        await send(wire.Ready(wire.PROTOCOL, info.id, last, info.workspace, agent, review))
+        tasks.start_soon(follow, max(-1, min(after, last)))
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            await send(_READ_ONLY)
+        tasks.cancel_scope.cancel()
