@@ -4,7 +4,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
 
-.PHONY: run demo test lint setup
+.PHONY: run demo test lint bench setup
 
 run: $(INSTALLED) ## Serve the page on the example project
 	"$(BIN)/voice-assistant" serve --workspace examples/project $(ARGS)
@@ -23,6 +23,14 @@ lint: $(INSTALLED) ## Check style, types and import rules
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
+
+bench: $(INSTALLED) .venv/pipecat/installed ## Compare with Pipecat: ARGS="--recordings FOLDER"
+	"$(BIN)/python" -m benchmarks.latency $(ARGS)
+
+.venv/pipecat/installed: benchmarks/latency/pipecat-requirements.txt
+	$(PYTHON) -m venv .venv/pipecat
+	.venv/pipecat/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	touch $@
 
 setup: $(INSTALLED) ## Install everything into .venv
 

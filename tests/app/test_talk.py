@@ -19,8 +19,9 @@ def room(tmp_path, monkeypatch, program):
     modules += [f"null-sink sink_name={name} norewinds=1" for name in ("speaker", "mouth")]
     command = [program("pulseaudio"), "-n", "--exit-idle-time=-1", "--use-pid-file=no"]
     command += [f"--load=module-{module}" for module in modules]
-    (tmp_path / "alsa.conf").write_text("pcm.default { type pulse }\n")
-    monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
+    (tmp_path / "alsa").mkdir()
+    (tmp_path / "alsa" / "asoundrc").write_text("pcm.!default { type pulse }\n")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.setenv("PULSE_SERVER", f"unix:{socket}")
     monkeypatch.setenv("PULSE_SINK", "speaker")
     monkeypatch.setenv("PULSE_SOURCE", "mouth.monitor")
@@ -90,9 +91,6 @@ def test_a_request_and_its_permission_are_spoken_and_the_replies_sound(room, run
     assert "release" in sounded and "going ahead" in sounded.lower()
 
 
-def test_without_devices_it_says_so(workspace, tmp_path, monkeypatch):
-    pytest.importorskip("sounddevice")
-    (tmp_path / "alsa.conf").touch()
-    monkeypatch.setenv("ALSA_CONFIG_PATH", str(tmp_path / "alsa.conf"))
+def test_without_a_terminal_it_points_to_ask(room, workspace):
     ran = subprocess.run([*COMMAND, "talk"], capture_output=True, text=True)
-    assert ran.returncode == 1 and "no microphone and no speaker" in ran.stderr
+    assert (ran.returncode, ran.stderr) == (2, "talk needs a terminal. Scripts can use ask.\n")

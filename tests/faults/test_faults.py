@@ -8,6 +8,7 @@ import anyio
 import pytest
 
 from tests.faults.kills import kill_and_audit
+from tests.server.rig import ENDINGS
 from tests.service import Service
 from voice_assistant.testing import until
 
@@ -45,6 +46,14 @@ async def assert_works(client):
     await until(lambda: len(client.events("task-observation", status="completed")) > done)
 
 
+async def assert_ends_well_or_with_the_cause(client):
+    """A step that cannot be logged fails its task. The outage may also fall between two."""
+    [end] = await until(
+        lambda: [e for e in client.events("task-observation") if e["status"] in ENDINGS]
+    )
+    assert end["status"] == "completed" or "cannot be used" in end["cause"]
+
+
 async def test_kills_at_random_moments_lose_and_repeat_nothing(tmp_path):
     found = await kill_and_audit(tmp_path, 4, seed=1)
     faults = ("events lost", "requests run twice", "tasks not ended once", "processes left")
@@ -61,7 +70,7 @@ async def test_a_disk_that_takes_no_more_refuses_with_the_cause_and_then_works(c
         assert "disk" in (await client.frame("error", code="store", id="refused"))["message"]
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, unlimited)
         service.release_lint()
-        await client.event("task-observation", status="completed")
+        await assert_ends_well_or_with_the_cause(client)
         await assert_works(client)
         assert not client.events("routed", utteranceId="refused")
         assert client.seqs == list(range(len(client.seqs)))
@@ -80,7 +89,7 @@ async def test_postgres_restarts_in_mid_task(connect, postgres, tmp_path):
             await anyio.sleep(0.5)  # The command ends while nothing can be written.
         finally:
             postgres.start()
-        await client.event("task-observation", status="completed")
+        await assert_ends_well_or_with_the_cause(client)
         await assert_works(client)
 
 

@@ -25,7 +25,7 @@ REST_SECONDS = 60
 """How long a voice that failed is left alone."""
 
 _CACHED_PHRASES, _CACHED_LENGTH = 128, 100
-_INSTALL_PIPER = "Install voice-assistant[piper] for a local voice."
+_INSTALL_PIPER = "For a local voice: pip install piper-tts"
 
 
 @dataclass

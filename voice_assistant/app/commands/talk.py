@@ -26,7 +26,9 @@ async def talk(
     """Talk in this terminal, on the local microphone and speaker."""
     session_id = new_id("talk") if session is None else session_argument(session)
     if not (find_spec("sounddevice") and find_spec("prompt_toolkit")):
-        raise VoiceAssistantError("talk needs its extra: pip install 'voice-assistant[talk]'")
+        raise VoiceAssistantError(
+            "talk needs the extra talk: pip install sounddevice prompt-toolkit"
+        )
 
     from voice_assistant.app.lifetime import stop_in_order
     from voice_assistant.transports.local import check_devices
