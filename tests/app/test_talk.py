@@ -14,14 +14,11 @@ from tests.speech import hear, silence, speak, write_audio
 @pytest.fixture
 def room(tmp_path, monkeypatch, program):
     pytest.importorskip("sounddevice")
-    socket = tmp_path / "pulse"
-    modules = [f"native-protocol-unix socket={socket} auth-anonymous=1"]
-    modules += [f"null-sink sink_name={name} norewinds=1" for name in ("speaker", "mouth")]
+    socket = tmp_path / "sound"
+    modules = [f"null-sink sink_name={name} norewinds=1" for name in ("speaker", "mouth")]
+    modules.append(f"native-protocol-unix socket={socket} auth-anonymous=1")
     command = [program("pulseaudio"), "-n", "--exit-idle-time=-1", "--use-pid-file=no"]
     command += [f"--load=module-{module}" for module in modules]
-    (tmp_path / "alsa").mkdir()
-    (tmp_path / "alsa" / "asoundrc").write_text("pcm.!default { type pulse }\n")
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     monkeypatch.setenv("PULSE_SERVER", f"unix:{socket}")
     monkeypatch.setenv("PULSE_SINK", "speaker")
     monkeypatch.setenv("PULSE_SOURCE", "mouth.monitor")

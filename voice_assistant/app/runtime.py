@@ -15,12 +15,15 @@ from host_shim.host import LocalHost
 from voice_assistant.app import parts
 from voice_assistant.app.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
+from voice_assistant.language import language
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
 from voice_assistant.plugin import VoicePlugin
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.speaking.voices import SpokenVoice
+
+_FIRST_PHRASES = ("delegated", "updated", "approved", "denied", "cancelling")
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ class Runtime:
         """
         await parts.warm_router(self.embedder)
         if voice:
-            await self.voice.warm([])
+            await self.voice.warm(map(language(self.settings.language).say, _FIRST_PHRASES))
 
     def describe(self, *, hears: bool = True, speaks: bool = True) -> list[str]:
         """What is in use, what leaves the machine, and who pays."""
