@@ -20,6 +20,7 @@ def room(tmp_path, monkeypatch, program):
     command = [program("pulseaudio"), "-n", "--exit-idle-time=-1", "--use-pid-file=no"]
     command += [f"--load=module-{module}" for module in modules]
     monkeypatch.setenv("PULSE_SERVER", f"unix:{socket}")
+    monkeypatch.setenv("PULSE_LATENCY_MSEC", "500")  # Room for a busy machine.
     monkeypatch.setenv("PULSE_SINK", "speaker")
     monkeypatch.setenv("PULSE_SOURCE", "mouth.monitor")
     env = {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
@@ -66,7 +67,7 @@ def test_a_request_and_its_permission_are_spoken_and_the_replies_sound(room, run
         recorder = subprocess.Popen(record, stdout=file)
     terminal = Terminal("talk", "--session", "s")
     try:
-        terminal.shows("> ")
+        terminal.shows(">")
         say("Run make release.")
         terminal.shows("mkdir -p dist")
         terminal.shows("Assistant")

@@ -7,7 +7,7 @@ import random
 import subprocess
 import sys
 from collections import Counter
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from websockets.exceptions import WebSocketException
@@ -65,7 +65,9 @@ async def kill_and_audit(folder, kills, seed, *options):
         await _kill_once(service, talkers, phase if number else "busy", chance)
         found["processes left"] += await _left_behind(service.workspace / "pids")
 
-    with service:
+    await asyncio.to_thread(service.start)
+    with ExitStack() as stack:
+        stack.callback(service.kill)
         for talker in talkers:
             client = await service.connect(session=talker.session, audio=0)
             await client.type("status", id="last")
@@ -91,7 +93,7 @@ async def _kill_once(service, talkers, phase, chance):
         if phase == "starting":
             service.launch()
         else:
-            service.start()
+            await asyncio.to_thread(service.start)
             for talker in talkers:
                 talker.finished.clear()
             talking = [asyncio.create_task(talker.talk(service)) for talker in talkers]

@@ -55,7 +55,7 @@ def test_names_choose_voices(clock, name, language, description):
 
 def test_without_piper_auto_is_edge(clock, without_piper):
     assert build_voice(clock=clock).description == "Edge (en-US-EmmaMultilingualNeural)"
-    with pytest.raises(BadInputError, match=r"voice-assistant\[piper\]"):
+    with pytest.raises(BadInputError, match="pip install piper-tts"):
         build_voice("piper", clock=clock)
 
 
