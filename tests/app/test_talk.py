@@ -86,7 +86,7 @@ def test_a_request_and_its_permission_are_spoken_and_the_replies_sound(room, run
         recorder.wait()
     assert (workspace / "dist" / "bills.zip").exists()
     sounded = hear(write_audio("out.wav", (workspace / "out.pcm").read_bytes()))
-    assert "release" in sounded and "going ahead" in sounded.lower()
+    assert "release" in sounded.lower() and "going ahead" in sounded.lower()
 
 
 def test_without_a_terminal_it_points_to_ask(room, workspace):
