@@ -16,6 +16,7 @@ from tests.faults.kills import AGENT
 from tests.server.rig import ENDINGS, Client, start
 from tests.service import Service
 from tests.speech import speak
+from voice_assistant.app.process import share_one_heap
 from voice_assistant.app.server.clients import make_room_for
 from voice_assistant.testing import until
 
@@ -95,6 +96,7 @@ async def cycles(folder: Path, count: int = 1000) -> None:
 
 
 if __name__ == "__main__":
+    share_one_heap()  # As the command does.
     for name in sys.argv[1:] or ("conversations", "speakers", "cycles"):
         with tempfile.TemporaryDirectory() as scratch:
             asyncio.run(globals()[name](Path(scratch)))

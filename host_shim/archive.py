@@ -58,12 +58,11 @@ class StoreArchive:
 
     async def search(self, words: str, limit: int) -> Sequence[Match]:
         hits, terms = await search.rank(self._store, query_terms(words), limit)
-        matches = []
-        for hit in hits:
-            if info := await self._store.info(hit.session):
-                for event in await self.read(hit.session, after=hit.seq - 1, limit=1):
-                    matches.append(Match(info, hit.seq, excerpt(findable_text(event.data), terms)))
-        return matches
+        return [
+            Match(info, event.seq, excerpt(findable_text(event.data), terms))
+            for info, row in await self._store.locate(hits)
+            for event in self._types.decode(info.id, [row])
+        ]
 
     async def read(
         self, session_id: str, *, after: int = -1, limit: int | None = None

@@ -97,6 +97,7 @@ class Peer:
         self._mark(frame["type"], frame.get("text", ""))
         if frame["type"] == "answering":
             self._mark("work", frame["text"])
+            self._mark("heard", frame["text"])
 
     def _mark(self, kind: str, text: str = "") -> None:
         self.marks.append((time.perf_counter(), kind, text))
@@ -132,6 +133,8 @@ class Ours(Peer):
             self._follow(frame["event"]["type"].removeprefix("voice/"), frame["event"]["data"])
 
     def _follow(self, kind: str, data: dict) -> None:
+        if kind == "utterance-end" and data["role"] == "user":
+            self._mark("heard", data["text"])
         match kind:
             case "routed":
                 self._mark("answering")

@@ -33,6 +33,7 @@ def rows(found: dict):
                 figures = [percentile(ways[each], share) for each in (way, *peers)]
                 yield f"Wait in ms, {title} ({len(ways[way])}), {way}, p{share * 100:.0f}", *figures
         yield f"Not answered, {title}", *(ways[each].count(None) for each in ("fresh", *peers))
+    yield "Word errors as streamed, %", *(found["errors"][each] for each in ("fresh", *peers))
     for title, figure in {
         "Work on half a request": lambda name: sum(e["half"] for e in found["pauses"][name]),
         "Spoke in the pause": lambda name: sum(e["spoke"] for e in found["pauses"][name]),

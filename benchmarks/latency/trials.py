@@ -2,11 +2,11 @@
 
 import asyncio
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from benchmarks.latency.clips import Clip
 from benchmarks.latency.peers import Ours, Peer
-from benchmarks.word_errors import words
+from benchmarks.word_errors import word_errors, words
 
 _PATIENCE = 8
 _LONG_REPLY = "The build finished without any errors and all of the tests have passed once more."
@@ -28,9 +28,9 @@ async def turn(peer: Peer, clip: Clip, reply: str | None) -> float | None:
 
 
 async def waits(ours: Ours, others: list[Peer], clips: list[Clip]) -> dict:
-    """For each kind of clip and each way of answering, the waits. And our stages' times."""
+    """For each kind of clip and each way of answering, the waits. Also stages and word errors."""
     found: dict = defaultdict(lambda: defaultdict(list))
-    stages = defaultdict(list)
+    stages, errors = defaultdict(list), Counter()
     for number, clip in enumerate(clips):
         reply = _fresh()
         ways = [("cached", ours, None), ("fresh", ours, reply)]
@@ -39,6 +39,8 @@ async def waits(ours: Ours, others: list[Peer], clips: list[Clip]) -> dict:
         for name, peer, text in ways[first:] + ways[:first]:
             ours.timed.clear()
             found[clip.kind][name].append(wait := await turn(peer, clip, text))
+            heard = " ".join(text for _, text in peer.since(0, "heard"))
+            errors[name] += word_errors(clip.text, heard)
             if peer is ours and wait and clip.kind != "fragments" and "audioSent" in ours.timed[-1]:
                 timed = ours.timed[-1]
                 routing = timed["decision"] - timed["transcript"]
@@ -47,7 +49,9 @@ async def waits(ours: Ours, others: list[Peer], clips: list[Clip]) -> dict:
                 stages[name].append(
                     [wait - reading - routing - speaking, reading, routing, speaking]
                 )
-    return {"waits": found, "stages": stages}
+    total = sum(len(words(clip.text)) for clip in clips)
+    shares = {name: 100 * count / total for name, count in errors.items()}
+    return {"waits": found, "stages": stages, "errors": shares}
 
 
 async def pauses(peers: list[Peer], clips: list[tuple[Clip, float]]) -> dict:

@@ -95,6 +95,9 @@ class Store(Protocol):
     async def having(self, term: str, keys: Sequence[int]) -> Sequence[int]:
         """The keys of those hits that have the term."""
 
+    async def locate(self, hits: Sequence[Hit]) -> Sequence[tuple[SessionInfo, Row]]:
+        """Each hit's session and row, in order, without those that have been deleted since."""
+
     async def reindex(self, describe: Callable[[Row], Entry]) -> None:
         """Work out the search index, titles and stars again from the rows."""
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from host_shim.api import HostError, SessionInfo, StoreError
-from host_shim.stores.base import Entry, Row, SessionCopy, unknown_session
+from host_shim.stores.base import Entry, Hit, Row, SessionCopy, unknown_session
 
 FORMAT_VERSION = 1
 TABLES = (
@@ -70,6 +70,16 @@ class SqlStore(ABC):
 
     async def info(self, session_id: str) -> SessionInfo | None:
         return await self._reading(lambda db: session_info(db, session_id))
+
+    async def locate(self, hits: Sequence[Hit]) -> Sequence[tuple[SessionInfo, Row]]:
+        return await self._reading(
+            lambda db: [
+                (info, row)
+                for hit in hits
+                if (info := session_info(db, hit.session))
+                for row in _rows(db, hit.session, hit.seq - 1, 1)
+            ]
+        )
 
     async def sessions(self) -> Sequence[SessionInfo]:
         return await self._reading(lambda db: _infos(db, _LATEST_FIRST))

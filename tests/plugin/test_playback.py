@@ -3,6 +3,7 @@
 import pytest
 
 from voice_assistant import Sentence, Transcript
+from voice_assistant.speaking import SAMPLE_RATE, Audio
 
 FOUR = "One thing. Two things. Three things. Four things."
 
@@ -206,3 +207,14 @@ async def test_with_no_voice_left_text_is_shown_once_noticed_and_the_report_stay
     rig.tts.broken = False
     await rig.attach()
     assert rig.speaker.heard == ["All 3 pass."]
+
+
+async def test_more_is_made_ahead_behind_sentences_too_short_to_cover_the_next(rig):
+    class Brisk:
+        async def synthesize(self, text):
+            return Audio(bytes(2 * SAMPLE_RATE * len(text) // 10))
+
+    await rig.start(parts={"voice": Brisk()})
+    speaker = await rig.attach(manual=True)
+    await rig.begin(rig.voice.say("It is built. Good. That took a long while. The end."))
+    assert [frame.sentence for frame in speaker.unplayed] == [0, 1, 2]

@@ -177,9 +177,10 @@ async def test_thanks_before_the_result_plays_neither_loses_it_nor_runs_it_again
 
 async def test_after_stop_the_old_report_stays_away_whatever_comes_late(service):
     client = await in_mid_report(service)
-    old = client.all("sentence")
     await client.microphone("Stop.", 2.0)
     await client.event("routed", action="hush")
+    await client.frame("flush")
+    old = client.all("sentence")
     client.plays = True
     for sentence in old:
         await client.played(sentence)

@@ -8,6 +8,7 @@ from importlib.metadata import version
 import typer
 
 from host_shim.api import HostError
+from voice_assistant.app.process import share_one_heap
 from voice_assistant.app.settings import UsageError
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import VoiceAssistantError
@@ -26,6 +27,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    share_one_heap()
     sys.exit(run(sys.argv[1:]))
 
 

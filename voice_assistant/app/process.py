@@ -1,8 +1,10 @@
-"""What belongs to the process and so to the application alone: log handlers and signals."""
+"""What belongs to the process and so to the application alone: logs, signals and the heap."""
 
 import asyncio
+import ctypes
 import logging
 import os
+import platform
 import signal
 from collections.abc import Awaitable, Callable
 
@@ -11,6 +13,7 @@ import anyio
 from voice_assistant.app.terminal import one_line, plain
 from voice_assistant.errors import VoiceAssistantError
 
+_M_ARENA_MAX = -8
 _SIGNALS = [
     getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)
 ]
@@ -52,6 +55,12 @@ def configure_logging(*, verbose: bool, as_json: bool) -> None:
     logging.captureWarnings(True)
     for package in ("voice_assistant", "host_shim"):
         logging.getLogger(package).setLevel(logging.DEBUG if verbose else usual)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread its own, and each would keep the models' largest buffers."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def run_until_signal(work: Callable[[], Awaitable[int | None]], *, expected: bool) -> int | None:

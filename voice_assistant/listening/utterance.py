@@ -7,8 +7,10 @@ from voice_assistant.listening.activity import FRAME_SECONDS, SPEECH, STILL_SPEE
 from voice_assistant.listening.microphone import FRAME_BYTES, Frame
 from voice_assistant.listening.recognizer import Recognizer
 
+_TAIL = 0.06
+"""Seconds of silence after which recognition runs ahead. With less, last sounds are misheard."""
 _PAUSE = 0.09
-"""Seconds of silence after which recognition runs ahead."""
+"""Seconds of silence after which only clear speech resumes the turn."""
 _PREVIEW_EVERY = 0.7
 _LONG_PIECE, _BREATH = 12, 0.2
 """Seconds. Past that length, what precedes a breath is read only once."""
@@ -53,7 +55,7 @@ class Utterance:
         self._pcm += frame.pcm
         self.audio += frame.pcm
         self.seconds += FRAME_SECONDS
-        if self.paused:
+        if self.silence >= _TAIL:
             self.read_ahead()
 
     def read_ahead(self) -> None:

@@ -14,7 +14,8 @@ from voice_assistant.state import Speech
 from voice_assistant.transports import Notice, Playback, Sentence
 from voice_assistant.transports.outlet import Outlet
 
-_SENTENCES_IN_FLIGHT = 2
+_SENTENCES_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 4
+_RESERVE_SECONDS = 1.0
 _SYNTHESIS_SECONDS = 120
 """A backstop for a voice with no deadline of its own. It allows for a first download."""
 _SECONDS_PER_CHARACTER = 0.1
@@ -44,7 +45,7 @@ class Player:
         self._lengths: dict[int, float] = {}
         """The seconds of each sentence that was sent in this utterance."""
         self._progressed = 0.0
-        self._recent: deque[str] = deque(maxlen=_SENTENCES_IN_FLIGHT + 1)
+        self._recent: deque[str] = deque(maxlen=_MOST_IN_FLIGHT + 1)
         self._paused = False
         self._voice_failing = False
 
@@ -127,7 +128,7 @@ class Player:
         while True:
             in_flight = sent - speech.heard
             wanted = self._next() is speech and sent < len(speech.sentences) and not mute
-            if wanted and in_flight < _SENTENCES_IN_FLIGHT:
+            if wanted and self._has_room(speech.heard, sent):
                 if audio := await self._synthesize(speech.sentences[sent]):
                     sent += await self._send(speech, sent, audio)
                 else:
@@ -143,6 +144,14 @@ class Player:
                 return None
             else:
                 await self._conversation.next_change()
+
+    def _has_room(self, playing: int, sent: int) -> bool:
+        """One sentence ahead, or more if that one is over before a long one could be made."""
+        if sent - playing < _SENTENCES_IN_FLIGHT:
+            return True
+        reserve = sum(self._lengths.get(index, 0) for index in range(playing + 1, sent))
+        short = self.outlet.output == "audio" and reserve < _RESERVE_SECONDS
+        return short and sent - playing < _MOST_IN_FLIGHT
 
     async def _synthesize(self, text: str) -> Audio | None:
         if self.outlet.output == "speech":

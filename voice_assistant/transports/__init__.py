@@ -8,7 +8,7 @@ Output = Literal["audio", "speech", "text"]
 
 @dataclass(frozen=True)
 class Sentence:
-    """Say this, then call `Consumer.played(utterance, sentence)`. At most two are outstanding."""
+    """Say this, then call `Consumer.played(utterance, sentence)`. Up to four are outstanding."""
 
     utterance: str
     sentence: int
