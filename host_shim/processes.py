@@ -84,3 +84,8 @@ async def _close(process: Process) -> None:
     # A process that is somehow still there is killed by the cancellation.
     with anyio.move_on_after(1), suppress(anyio.BrokenResourceError, ConnectionError):
         await process.aclose()
+
+
+def without_settings(env: Mapping[str, str]) -> dict[str, str]:
+    """They hold keys, and the token with which an agent could approve its own requests."""
+    return {k: v for k, v in env.items() if not k.upper().startswith("VOICE_ASSISTANT_")}

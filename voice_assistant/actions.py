@@ -102,8 +102,10 @@ class Actions:
         await lines.say_phrase(self._conversation, commit, phrase, "reply", **values)
 
     async def _reply(self, commit: Commit, heard: Understood) -> None:
-        if heard.decision.confirm_cancel:
-            commit.then(partial(self._gate.refuse, "The user asked to stop."))
+        if heard.decision.action == "clarify":
+            commit.then(
+                partial(self._gate.refuse, "The user may be objecting, and is being asked.")
+            )
         await lines.say(self._conversation, commit, heard.decision.reply or "", "reply")
 
     async def _instruct(self, commit: Commit, heard: Understood) -> Result | None:
@@ -203,14 +205,27 @@ class Actions:
         elif state.held and not heard.continues_held and not (state.held.review and state.approval):
             await self._instructions.drop(commit)
         elif state.approval:
+            commit.then(partial(self._gate.refuse, "The user said no."))
             # An early no is as good as a late one, but not one that came before the question.
             if heard.turn.asked == state.approval.approval_id:
                 await self._approvals.answer(commit, state.approval, "denied", heard.turn.id)
         elif self._gate.holding:
             commit.then(partial(self._gate.refuse, "The user said no."))
             await lines.say_phrase(self._conversation, commit, "denied", "acknowledgement")
+        elif not heard.continues_held and (line := self._announcement_cut_off()):
+            commit.then(partial(self._gate.forestall, line))
+            lines.drop(commit, line)
+            await self._say(commit, "forestalled")
         else:
             await self._say(commit, "dropped" if heard.continues_held else "nothing_to_approve")
+
+    def _announcement_cut_off(self) -> Speech | None:
+        """A model may take seconds from announcing a call to making it."""
+        for line in backlog.cut_off(self._state):
+            announces = line.type == "progress" or line.kind == "output"
+            if announces and line.task_id in self._state.active:
+                return line
+        return None
 
 
 def _gist(speech: Speech | None) -> str:

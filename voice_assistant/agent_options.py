@@ -39,7 +39,7 @@ async def offer(conversation: Conversation, sessions: TaskSessions) -> AgentOffe
         unsubscribe()
     if (offered := last_offer(session)) is None:
         raise VoiceAssistantError("The agent did not say what it offers.")
-    chosen = state.chosen.get(conversation.session.options.preset, {})
+    chosen = state.choices(conversation.session.options)
     choices = (replace(c, current=chosen.get(c.option, c.current)) for c in offered.choices)
     return replace(offered, choices=tuple(choices))
 
@@ -52,6 +52,7 @@ async def choose(
         raise BadInputError(f"The agent offers no {option.replace('_', ' ')} {value!r:.80}.")
 
     async def log(commit: Commit) -> None:
-        commit.add(OptionChosen(conversation.session.options.preset, option, value))
+        options = conversation.session.options
+        commit.add(OptionChosen(options.preset, option, value, getattr(options, option)))
 
     await conversation.write(log)

@@ -24,9 +24,10 @@ from voice_assistant.instructions import Instructions
 from voice_assistant.narrator import Narrator
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router, RoutingRequest
-from voice_assistant.routing.control import control_decision, meanings
+from voice_assistant.routing.control import control_decision, meaning_of, meanings
 from voice_assistant.routing.overlap import is_backchannel, is_echo
 from voice_assistant.routing.pipeline import decide
+from voice_assistant.routing.words import contains_any, phrases, words
 from voice_assistant.speaking import Voice, lines
 from voice_assistant.speaking.gate import Gate
 from voice_assistant.task_sessions import Holders
@@ -159,18 +160,21 @@ class Dialogue:
         continues = turn.via != "typed"
         if not continues and not held.review:
             await conversation.write(self._release_held)
-        words = f"{held.text} {turn.text}" if continues else turn.text
-        request = turn.routing_request(conversation, words, review_aside=True)
-        return Understood(turn, await self._decide(request), words, continues)
+        whole = f"{held.text} {turn.text}" if continues else turn.text
+        request = turn.routing_request(conversation, whole, review_aside=True)
+        return Understood(turn, await self._decide(request), whole, continues)
 
     def _objects(self, text: str) -> bool:
         """A bare "stop" or "wait" silences the voice, but here silence would let the work begin."""
-        said = meanings(text) or frozenset()
-        if self._state.reconsidering:
-            return bool(said & (_OBJECTIONS | {"abort"})) and not said & _OTHER_WISHES
-        if self.gate.holding and not self._state.approval:
-            return bool(said & _OBJECTIONS) and not said & (_OTHER_WISHES | {"abort"})
-        return False
+        said, meaning = meanings(text) or frozenset(), meaning_of(text)
+        objects = bool(said & _OBJECTIONS) and meaning not in _OTHER_WISHES
+        if (held := self._state.held) and not held.review:
+            # "Cancel that task" means the one just asked for, not one that is already running.
+            everything = contains_any(words(text), phrases("grammar")["every"])
+            if meaning == "cancel" and held.decision.action == "delegate":
+                return not everything
+            return objects or meaning == "abort"
+        return self.gate.holding and objects and meaning != "abort"
 
     async def _release_held(self, commit: Commit) -> None:
         if self._state.held:

@@ -282,6 +282,8 @@ class OptionChosen(Payload, frozen=True):
     preset: str
     option: Option
     value: str
+    instead_of: str | None = None
+    """What the setting was then. Once the user changes the setting, the choice lapses."""
 
 
 class Forked(Payload, frozen=True):

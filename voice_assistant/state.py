@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from host_shim.api import Event, File, StoreError
+from host_shim.api import AgentOptions, Event, File, StoreError
 from voice_assistant import events as ev
 
 HISTORY_LENGTH = 12
@@ -98,7 +98,7 @@ class State:
     last_speaker: Task | None = None
     files: dict[str, File] = field(default_factory=dict)
     """What goes with the next instruction, by digest."""
-    chosen: dict[str, dict[str, str]] = field(default_factory=dict)
+    chosen: dict[str, dict[str, ev.OptionChosen]] = field(default_factory=dict)
     """The options that the user changed, by preset."""
 
     speeches: dict[str, Speech] = field(default_factory=dict)
@@ -159,6 +159,11 @@ class State:
         tasks = [task for task in reversed(self.active.values()) if task.status != "cancelling"]
         return min(tasks, key=lambda t: (not t.question, t is not self.last_speaker), default=None)
 
+    def choices(self, options: AgentOptions) -> dict[str, str]:
+        """What the user chose in place of those options."""
+        chosen = self.chosen.get(options.preset, {}).items()
+        return {name: c.value for name, c in chosen if c.instead_of == getattr(options, name)}
+
     def cut_for(self, session_id: str) -> Speech | None:
         """The report of that session's agent which was cut off without its knowing."""
         cut = self.untold_cut
@@ -192,6 +197,8 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
         speech = Speech(data.utterance_id, event.seq, data.kind, data.task_id, data.about)
         if data.about:
             state.prompts[data.about] = speech
+    if data.about:  # The next yes answers this question.
+        state.confirming_cancel = None
     speech.utterance, speech.ended, speech.cut_by = data.utterance_id, None, None
     speech.first = speech.heard = data.first_sentence
     state.speeches[data.utterance_id] = state.queue[speech.id] = speech
@@ -350,7 +357,7 @@ def _file_dropped(state: State, data: ev.FileDropped, _: Event) -> None:
 
 
 def _option_chosen(state: State, data: ev.OptionChosen, _: Event) -> None:
-    state.chosen.setdefault(data.preset, {})[data.option] = data.value
+    state.chosen.setdefault(data.preset, {})[data.option] = data
 
 
 def _forked(state: State, data: ev.Forked, _: Event) -> None:

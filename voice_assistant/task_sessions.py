@@ -75,8 +75,12 @@ class TaskSessions:
         session = await conversation.host.open_session(
             session_id, parent=conversation.session.id, workspace=binding.options.workspace
         )
-        chosen = self._state.chosen.get(binding.options.preset, {})
-        agent = await conversation.host.agent(session, replace(binding.options, **chosen))
+        options, named = binding.options, conversation.session.options
+        if options.preset == named.preset:  # A task that waited through a restart has older ones.
+            options = replace(named, workspace=options.workspace, cwd=options.cwd)
+        agent = await conversation.host.agent(
+            session, replace(options, **self._state.choices(options))
+        )
         self._agents[session_id] = agent
         return session, agent
 

@@ -22,6 +22,8 @@ class UserTurn:
     """The approval or review that was on screen."""
     asked_aloud: bool
     """Whether that question had been heard to its end, with nothing said since."""
+    unasked: Speech | None
+    """An agent's question that was still waiting to be spoken."""
     text: str = ""
     via: Via = "typed"
     review: Review = "off"
@@ -37,7 +39,11 @@ class UserTurn:
         speaking = bool(player and player.playing)
         aloud = bool(said and said.about == asked and said.ended == "completed")
         words = player.audible_words() if player else ""
-        turn = cls(new_id("hear"), speaking, words, asked, aloud and not speaking)
+        question = state.focus.question if state.focus else None
+        queued = question and question.id in state.queue and not question.heard
+        waiting = queued and player and player.audible and player.playing is not question
+        unasked = question if waiting else None
+        turn = cls(new_id("hear"), speaking, words, asked, aloud and not speaking, unasked)
         conversation.unrouted.add(turn)
         conversation.changed()
         return turn
@@ -63,6 +69,8 @@ class UserTurn:
         state, player = conversation.state, conversation.player
         task, last = state.focus, state.last_task
         situation, question = _situation(state, review_aside=review_aside)
+        if question and question is self.unasked and self.via != "typed":
+            situation, question = "running", None  # A "yeah" to something else is no answer.
         report = task.latest.report if task and task.latest else None
         history = [end for end in state.history if end.utterance_id != self.id][-HISTORY_LENGTH:]
         return RoutingRequest(

@@ -12,6 +12,7 @@ from host_shim.stores.base import Store
 from host_shim.stores.sqlite import SqliteStore
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
+_MISTYPED_URL = re.compile(r"://|\bpostgres(ql)?:|\b(password|host|dbname)=", re.IGNORECASE)
 
 
 def open_store(
@@ -19,6 +20,8 @@ def open_store(
 ) -> Store:
     """The store at a URL, or the SQLite file at a path. It connects on first use."""
     if not isinstance(location, str) or not (url := _SCHEME.match(location)):
+        if _MISTYPED_URL.search(str(location)):  # As a file's name, its password would be shown.
+            raise StoreError("That is neither a file nor a URL. Write postgresql://USER@HOST/NAME.")
         return SqliteStore(location)
     factories: dict[str, Callable[[str], Store]] = {"postgresql": _postgres, "postgres": _postgres}
     for offered in (plugins or load_plugins()).hook.host_stores():

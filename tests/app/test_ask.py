@@ -12,6 +12,7 @@ import platformdirs
 import pytest
 
 from tests.drivers.acp_rig import dsh_environment
+from tests.faults.kills import AGENT
 from tests.model_server import Call, ModelServer, Reply
 from tests.server.rig import COMMAND
 from tests.speech import hear, silence, speak, write_audio
@@ -122,3 +123,12 @@ def test_escape_codes_in_a_report_stay_text(run, workspace):
     (workspace / "Makefile").write_text("test:\n\t@printf 'error: \\033]0;title\\007 x'; exit 3\n")
     outputs = run("ask", "run the tests \x1b[2J", "--session", "s").out, run("log", "s").out
     assert all("\x1b" not in out and "\\x1b[2J" in out for out in outputs)
+
+
+def test_no_key_of_a_setting_or_of_an_agents_command_is_stored(run, workspace, monkeypatch):
+    monkeypatch.setenv("VOICE_ASSISTANT_API_KEY", "marzipan")
+    (workspace / "Makefile").write_text("test:\n\tenv\n")
+    for options in ((), ("--agent", f"{AGENT} --key marzipan")):
+        assert run("ask", "run the tests", "--session", "s", *options).code == 0
+    export = run("export", "s").out
+    assert "NO_COLOR" in export and "acp:" in export and "marzipan" not in export

@@ -40,6 +40,8 @@ async def test_say_is_spoken_and_logged_and_being_hushed_is_no_failure(service):
 
 async def test_ask_hands_its_request_over_and_displaces_nobody(service):
     client = await service.connect()
+    for stricter in (["--offline"], ["--permission-mode", "read-only"]):
+        assert await command("ask", "hello", "--session", client.session, *stricter) == (1, "")
     code, out = await command("ask", "run the tests", "--session", client.session)
     assert code == 0 and "1 test failed and 5 passed" in out
     await until(

@@ -76,8 +76,7 @@ def test_corrections_replace_whole_words_once(vocabulary, heard, meant):
 def test_corrections_last_and_are_private_and_rivals_lose_none(workspace, file):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda word: Vocabulary(workspace, file).save_correction(word, "x"), "abcd"))
-    Vocabulary(workspace, file).forget_correction(" B")
-    assert Vocabulary(workspace, file).corrections() == dict.fromkeys("acd", "x")
+    assert Vocabulary(workspace, file).corrections() == dict.fromkeys("abcd", "x")
     assert sys.platform == "win32" or file.stat().st_mode & 0o077 == 0
 
 

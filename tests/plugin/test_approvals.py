@@ -148,3 +148,30 @@ async def test_a_cancel_or_a_new_instruction_answers_it(rig, ask, words, outcome
     await rig.speaker.play()
     assert (await request, await outcomes(rig)) == (False, [outcome])
     assert QUESTION not in rig.speaker.heard
+
+
+async def test_a_yes_answers_the_question_that_was_asked_last(rig, ask):
+    request = await ask()
+    for words in ("Stop.", "Say that again."):
+        await rig.speaker.play()
+        await rig.speak(words)
+    await rig.speaker.play()
+    assert rig.speaker.heard[-2:] == ["Should I cancel the task?", QUESTION]
+    await rig.speak("Yes.")
+    assert await request and rig.state.focus.status == "running"
+
+
+async def test_asking_not_to_be_asked_is_no_consent(rig, ask):
+    request = await ask()
+    await rig.speaker.play()
+    await rig.speak("Don't ask me again.")
+    assert not (request.done() and request.result()) and not rig.state.standing
+
+
+async def test_a_yeah_to_a_report_does_not_answer_the_question_queued_behind_it(rig, ask):
+    await rig.agent.report("progress", "I looked at the tables.")
+    await rig.agent.report("question", "Shall I drop them?")
+    await rig.speak("Yeah.", hands_free=True)
+    await rig.speaker.play()
+    assert rig.speaker.heard[-1] == "Shall I drop them?" and not rig.state.focus.updates
+    assert not rig.state.held

@@ -68,7 +68,11 @@ async def test_a_disconnect_releases_it_and_with_no_listener_nothing_waits(rig, 
 
 
 @pytest.mark.parametrize(
-    "words", ["No.", "Stop.", "Wait!", "Use the other file instead.", "Cancel the task."]
+    "words",
+    [
+        *("No.", "Stop.", "Wait!", "No, cancel it.", "Don't continue.", "Yes, wait, no."),
+        *("Use the other file instead.", "Cancel the task."),
+    ],
 )
 async def test_the_clock_stops_while_the_user_speaks_and_an_objection_refuses(rig, act, words):
     action = await act("I will delete the folder.")
@@ -109,6 +113,22 @@ async def test_a_line_that_an_action_waits_on_is_not_replaced(rig):
     await rig.agent.report("progress", "Newer.")
     await rig.speaker.play()
     assert rig.speaker.heard == ["Playing.", "About to write.", "Newer."]
+
+
+@pytest.mark.parametrize("announces_anew", [False, True])
+async def test_a_no_that_comes_before_the_call_refuses_that_call_alone(rig, announces_anew):
+    await rig.attach(manual=True)
+    await rig.delegate()
+    await rig.agent.report("progress", "I will delete the folder.")
+    await rig.speak("No.")
+    if announces_anew:
+        await rig.agent.report("progress", "I will write a note instead.")
+    await rig.speaker.play()
+    if not announces_anew:
+        with pytest.raises(ToolRefusedError):
+            await rig.agent.turn.before_tool(WRITE)
+    await rig.agent.turn.before_tool(WRITE)
+    assert "I will delete the folder." not in rig.speaker.heard
 
 
 async def test_a_held_result_gates_nothing(rig):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from host_shim.api import ToolCall, ToolRefusedError
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 
@@ -117,3 +118,25 @@ async def test_a_restart_announces_each_by_title(rig, two):
         "Rewrite the docs:",
     ]
     assert statuses(rig) == ["interrupted"] * 2
+
+
+async def test_cancelling_what_was_just_asked_for_spares_the_running_tasks(rig, two):
+    await rig.speak("Meanwhile, run the linter.", hands_free=True)
+    await rig.speak("Cancel that task.", hands_free=True)
+    await rig.clock.advance(2)
+    assert statuses(rig) == ["running", "running"] and not rig.state.held
+
+
+@pytest.mark.parametrize(("words", "other_asks"), [("Stop.", True), ("Cancel the task.", False)])
+async def test_an_objection_refuses_a_gated_action_whatever_else_is_open(
+    rig, two, words, other_asks
+):
+    call, rig.speaker.manual = ToolCall("1", "write", "write notes.txt"), True
+    await two[0].report("progress", "I will drop the table.")
+    action = await rig.begin(two[0].turn.before_tool(call))
+    if other_asks:
+        await rig.begin(two[1].turn.ask_permission(call))
+    await rig.speak(words)
+    await rig.speaker.play()
+    with pytest.raises(ToolRefusedError):
+        await action

@@ -218,3 +218,15 @@ async def test_more_is_made_ahead_behind_sentences_too_short_to_cover_the_next(r
     speaker = await rig.attach(manual=True)
     await rig.begin(rig.voice.say("It is built. Good. That took a long while. The end."))
     assert [frame.sentence for frame in speaker.unplayed] == [0, 1, 2]
+
+
+async def test_a_half_written_message_waits_for_its_next_sentence_after_an_answer(rig):
+    await rig.start(mode="speech-shell")
+    speaker = await rig.attach()
+    await rig.delegate()
+    rig.agent.turn.stream("This is the first. And")
+    await rig.settle()
+    await rig.type("status")
+    rig.agent.turn.stream(" the second.")
+    await rig.agent.finish()
+    assert (speaker.heard[0], speaker.heard[-1]) == ("This is the first.", "And the second.")

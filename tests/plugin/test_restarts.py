@@ -174,3 +174,12 @@ async def test_an_unused_conversation_is_given_up_but_not_while_its_task_runs(ri
     await other.claim("talk", workspace="", parent=None, time=0)
     await other.aclose()
     assert (await rig.attach()).heard == ["Done."]
+
+
+async def test_asking_for_the_voice_does_not_run_interrupted_work_again(rig):
+    await rig.attach()
+    await rig.delegate()
+    await rig.restart(crash=True)
+    await rig.attach()
+    for words in ("Unmute.", "Keep talking.", "继续说"):
+        assert (await rig.type(words)).action == "resume"

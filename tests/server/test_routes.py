@@ -105,3 +105,15 @@ async def test_preferences_outlast_a_restart_and_a_refused_one_changes_nothing(t
 @pytest.mark.parametrize("path", ["absent", "%2E%2E%2Fx/export", "a%00/events", "absent/files/0"])
 async def test_an_unknown_or_malformed_id_is_not_found(service, path):
     assert (await service.get(f"/api/sessions/{path}")).json()["code"] == "not_found"
+
+
+async def test_a_chosen_permission_mode_gives_way_to_a_changed_setting(tmp_path):
+    async with start(tmp_path) as service:
+        await service.connect(session="s", audio=0)
+        chosen = {"option": "permission_mode", "value": "allow"}
+        assert (await service.ask("POST", "/api/sessions/s/options", json=chosen)).is_success
+    async with start(tmp_path, permission_mode="read-only") as service:
+        client = await service.connect(session="s", audio=0)
+        await client.type("Run make release.")
+        await client.event("task-observation", status="completed")
+        assert not (service.workspace / "dist").exists()

@@ -1,5 +1,6 @@
 """One builder for each part that the settings choose. None of them loads a model."""
 
+import hashlib
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
@@ -80,13 +81,21 @@ def check_agent(settings: Settings) -> None:
         raise SettingError("permission_mode", fault)
 
 
+def _preset(settings: Settings) -> str:
+    """What the log calls the agent. A digest tells `acp:` commands apart without their keys."""
+    if not settings.agent.startswith("acp:"):
+        return settings.agent
+    digest = hashlib.sha256(settings.agent.encode(errors="replace")).hexdigest()
+    return f"{agent_name(settings)} {digest[:8]}"
+
+
 def agent_options(settings: Settings) -> AgentOptions:
     provider, model = None, settings.task_model if is_outside_agent(settings) else None
     if settings.agent == "model":
         provider, _, model = (settings.task_model or settings.model or "").partition(":")
     return AgentOptions(
         str(settings.workspace),
-        settings.agent,
+        _preset(settings),
         provider=provider,
         model=model,
         permission_mode=settings.permission_mode,
@@ -103,6 +112,8 @@ def drivers(
     known = (*BUILTIN, *plugin_drivers(load_plugins()))
     chosen: dict[str, DriverFactory] = {name: _not_named for name in known if name != named}
     chosen["commands"] = partial(commands_driver, embedder=embedder)
+    if named == "acp":
+        chosen["acp"] = partial(_named_command, settings)
     if model is not None:
         from host_shim.drivers.model import model_driver
 
@@ -110,8 +121,18 @@ def drivers(
     return chosen
 
 
+def _named_command(
+    settings: Settings, context: DriverContext
+) -> AbstractAsyncContextManager[Driver]:
+    from host_shim.drivers.acp import acp_driver
+
+    if context.options.preset != _preset(settings):
+        return _not_named(context)
+    return acp_driver(context, launch=settings.agent)
+
+
 def _not_named(context: DriverContext) -> AbstractAsyncContextManager[Driver]:
-    name = context.options.preset.partition(":")[0]
+    name = context.options.preset.partition(" ")[0]
     raise TurnFailedError(f"This task belongs to the {name} agent. Name it with --agent.")
 
 

@@ -59,7 +59,7 @@ def configure_logging(*, verbose: bool, as_json: bool) -> None:
 
 def share_one_heap() -> None:
     """glibc gives each thread its own, and each would keep the models' largest buffers."""
-    if platform.libc_ver()[0] == "glibc":
+    if platform.system() == "Linux" and platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 

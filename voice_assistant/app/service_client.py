@@ -48,6 +48,13 @@ class Service:
         answer = await self.call("GET", "/api/open")
         return {each["id"]: each["attached"] for each in answer["conversations"]}
 
+    def check_obeys(self, *, offline: bool, permission_mode: str | None = None) -> None:
+        """A forwarded request runs with the service's settings, which must not undo these."""
+        if offline and not self._record.offline:
+            raise self._failure("is not offline, so nothing was handed to it")
+        if permission_mode not in (None, self._record.permission_mode):
+            raise self._failure("has another permission mode, so nothing was handed to it")
+
     async def check_alive(self) -> None:
         if self._record not in await anyio.to_thread.run_sync(running_services, self._settings):
             raise self._failure("has stopped")

@@ -18,6 +18,8 @@ class ServiceRecord(msgspec.Struct, frozen=True):
     certificate: str | None
     store: str
     """A digest, as a store's URL may hold a password."""
+    offline: bool = False
+    permission_mode: str | None = None
 
     def uses_store_of(self, settings: Settings) -> bool:
         return self.store == _store_digest(settings)
@@ -33,7 +35,9 @@ def advertise(settings: Settings, address: str, certificate: Path | None) -> Ite
     running_services(settings, tidy=True)
     path = settings.data_dir / "services" / f"{time.time_ns()}.json"
     pinned = str(certificate.absolute()) if certificate else None
-    record = ServiceRecord(address, pinned, _store_digest(settings))
+    record = ServiceRecord(
+        address, pinned, _store_digest(settings), settings.offline, settings.permission_mode
+    )
     try:
         with locked(path):
             write_private(path, msgspec.json.encode(record))

@@ -174,13 +174,12 @@ class Settings(BaseSettings, VoiceSettings):
     def _is_a_store(cls, store: str | None) -> str | None:
         if store is None:
             return None
-        if "://" not in (path := store.removeprefix("sqlite:///")):
-            return str(_absolute(Path(path)))
+        store = store.removeprefix("sqlite:///")
         try:
             open_store(store, load_plugins())  # It connects only when it is used.
         except HostError as error:
             raise ValueError(str(error)) from None
-        return store
+        return store if "://" in store else str(_absolute(Path(store)))
 
     @field_validator("allow_host")
     @classmethod

@@ -1,6 +1,7 @@
 """Writing to a terminal. Text from users and agents is shown, and never obeyed."""
 
 import io
+import os
 import re
 import shlex
 import subprocess
@@ -70,13 +71,14 @@ async def read_line() -> str | None:
     """The next line of standard input, or None at its end."""
     if sys.stdin is None:
         return None
+    encoding = os.device_encoding(sys.stdin.fileno()) or "utf-8-sig"
     # Unbuffered: a thread left waiting on the buffer's lock would abort Python's exit.
     raw = io.FileIO(sys.stdin.fileno(), closefd=False)
     try:
         line = await anyio.to_thread.run_sync(raw.readline, abandon_on_cancel=True)
     finally:
         raw.close()
-    return line.decode("utf-8-sig", "replace").rstrip("\r\n") if line else None
+    return line.decode(encoding, "replace").rstrip("\r\n") if line else None
 
 
 def command_line(words: list[str]) -> str:

@@ -83,10 +83,6 @@ class Vocabulary:
             corrections.clear()
             corrections.update(checked)
 
-    def forget_correction(self, heard: str) -> None:
-        with self._editing() as corrections:
-            corrections.pop(_key(heard), None)
-
     @contextmanager
     def _editing(self) -> Iterator[dict[str, str]]:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

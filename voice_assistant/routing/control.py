@@ -8,7 +8,7 @@ from typing import Any
 from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest
-from voice_assistant.routing.words import Words, is_question, opening, phrases, words
+from voice_assistant.routing.words import Words, contains_any, is_question, opening, phrases, words
 
 PADDING = frozenset({"filler", "polite", "request", "thanks", "okay", "backchannel"})
 """Meanings that leave the phrase beside them as it is."""
@@ -23,7 +23,7 @@ _TOGETHER = (
     ("always", {"yes", "proceed"}),
     ("proceed", {"yes"}),
     ("cancel", {"abort", "stop", "drop", "wait", "yes", "proceed", "no"}),
-    ("abort", {"stop", "drop", "wait", "yes"}),
+    ("abort", {"stop", "drop", "wait", "yes", "no"}),
     ("hush", {"stop", "wait", "yes", "no"}),
     ("keep", {"resume", "yes", "no"}),
     ("resume", {"yes", "no", "proceed", "drop"}),
@@ -55,6 +55,12 @@ def meanings(text: str) -> frozenset[str] | None:
     """The meanings of the fewest phrases that make up all of `text`. None if none do."""
     reading = _reading(text)
     return frozenset(reading) if reading else None
+
+
+def meaning_of(text: str) -> str | None:
+    """What its phrases mean together. None if they are no phrases, or pull different ways."""
+    heard = meanings(text)
+    return _meaning(heard) if heard else None
 
 
 def _reading(text: str) -> tuple[str, ...] | None:
@@ -196,7 +202,9 @@ def _drop(phrase: _Phrase) -> Decision:
 
 def _resume(phrase: _Phrase) -> Decision:
     request = phrase.request
-    if request.interrupted_task and not (phrase.active or request.parked or phrase.hesitant):
+    of_speech = contains_any(words(request.text), phrases("grammar")["speech_words"])
+    unsure = phrase.hesitant or of_speech
+    if request.interrupted_task and not (phrase.active or request.parked or unsure):
         return phrase.decide("delegate", instruction=request.interrupted_task)
     return phrase.decide("resume")
 

@@ -20,6 +20,7 @@ class Gate:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._waiting: list[_Action] = []
+        self._forestalled: Speech | None = None
 
     @property
     def holding(self) -> bool:
@@ -32,6 +33,10 @@ class Gate:
                 action.refusal = reason
         self._conversation.changed()
 
+    def forestall(self, line: Speech) -> None:
+        """Refuse the task's next action, unless it has announced something else by then."""
+        self._forestalled = line
+
     async def hold(
         self, summary: str, *, task_id: str | None = None, line: Speech | None = None
     ) -> None:
@@ -43,6 +48,7 @@ class Gate:
             # Through the writer, so that a line that was queued just now is already pending.
             awaited = [line] if line else await conversation.write(partial(self._lines, task_id))
             conversation.awaited += [speech.id for speech in awaited]
+            self._refuse_if_forestalled(action)
             outcome = await self._wait(action, awaited)
             if outcome == "refused":
                 conversation.post(partial(_unsay, awaited))
@@ -57,6 +63,13 @@ class Gate:
         await conversation.write(log)
         if action.refusal:
             raise ToolRefusedError(f"Not done. {action.refusal}")
+
+    def _refuse_if_forestalled(self, action: _Action) -> None:
+        if (line := self._forestalled) and line.task_id == action.task_id:
+            self._forestalled = None
+            said = reversed(self._conversation.state.speeches.values())
+            if next(s for s in said if s.task_id == line.task_id and s.lasting) is line:
+                action.refusal = "The user said no."
 
     async def _lines(self, task_id: str | None, _: Commit) -> list[Speech]:
         state = self._conversation.state

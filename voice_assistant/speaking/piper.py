@@ -31,7 +31,7 @@ class PiperVoice:
     ) -> None:
         if name.endswith(".onnx"):
             for path in (name, f"{name}.json"):
-                if not Path(path).expanduser().is_file():
+                if not Path(os.path.expanduser(path)).is_file():  # noqa: PTH111 - never raises
                     raise BadInputError(f"The Piper voice file {path!r} does not exist.")
         elif not NAME.fullmatch(name):
             raise BadInputError(

@@ -140,7 +140,7 @@ class Player:
                 return await self._fall_back_to_text(speech, utterance)
             elif speech.whole and sent == len(speech.sentences):
                 return await self._complete(speech, utterance, displayed=not sent)
-            elif self._next() not in (speech, None) or self.playing is None:
+            elif (due := self._next()) is not speech and (due or self.playing is None):
                 return None
             else:
                 await self._conversation.next_change()

@@ -2,8 +2,9 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import anyio
 from acp import RequestError
@@ -16,10 +17,9 @@ from host_shim.drivers.acp.exchange import Exchange
 from host_shim.drivers.acp.link import AgentLink
 from host_shim.drivers.acp.presets import NO_TOOLS
 from host_shim.drivers.acp.wire import LOOPBACK
+from host_shim.processes import without_settings
 from host_shim.turn import Turn
 
-# The application's settings hold the token with which an agent could approve its own requests.
-_WITHHELD_PREFIX = "VOICE_ASSISTANT_"
 _CANCEL_REPEAT_SECONDS = 0.5
 _COMMANDS_SECONDS = 0.5
 
@@ -29,26 +29,27 @@ async def acp_driver(
     context: DriverContext,
     *,
     env: Mapping[str, str] | None = None,
+    launch: str | None = None,
     start_seconds: float = 60.0,
     cancel_seconds: float = 5.0,
 ) -> AsyncIterator[Driver]:
-    """Drive the agent that `context.options.preset` names.
+    """Drive the agent that `launch` names, or else `context.options.preset`, which is logged.
 
     `env` is added to the environment that the agent inherits. An agent that leaves a cancel
     unanswered for `cancel_seconds` is killed, and its session resumed by the next turn.
     """
     async with anyio.create_task_group() as tasks:
-        yield _AcpDriver(context, environment(env or {}), tasks, start_seconds, cancel_seconds)
+        link = partial(new_link, context, environment(env or {}), launch or context.options.preset)
+        yield _AcpDriver(context, link, tasks, start_seconds, cancel_seconds)
         tasks.cancel_scope.cancel()
 
 
-def new_link(context: DriverContext, env: Mapping[str, str]) -> AgentLink:
-    return (DshLink if context.options.preset == "dsh" else AgentLink)(context, env)
+def new_link(context: DriverContext, env: Mapping[str, str], launch: str) -> AgentLink:
+    return (DshLink if launch == "dsh" else AgentLink)(context, env, launch)
 
 
 def environment(extra: Mapping[str, str]) -> dict[str, str]:
-    merged = {**os.environ, **extra}
-    env = {k: v for k, v in merged.items() if not k.upper().startswith(_WITHHELD_PREFIX)}
+    env = without_settings({**os.environ, **extra})
     # Calls to our tools, and their token, must not take the way through a proxy.
     direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), LOOPBACK]))
     if any(name.lower() in ("http_proxy", "all_proxy") for name in env):
@@ -118,13 +119,13 @@ class _AcpDriver:
     def __init__(
         self,
         context: DriverContext,
-        env: Mapping[str, str],
+        link: Callable[[], AgentLink],
         tasks: TaskGroup,
         start_seconds: float,
         cancel_seconds: float,
     ) -> None:
         self._context = context
-        self._env = env
+        self._link = link
         self._tasks = tasks
         self._start_seconds = start_seconds
         self._cancel_seconds = cancel_seconds
@@ -155,7 +156,7 @@ class _AcpDriver:
         return self._launch
 
     def _start(self) -> _Launch:
-        launch = _Launch(new_link(self._context, self._env))
+        launch = _Launch(self._link())
         self._tasks.start_soon(launch.run, self._start_seconds)
         return launch
 

@@ -43,7 +43,7 @@ class AgentLink:
     prompts: Prompts
     session_id = ""
 
-    def __init__(self, context: DriverContext, env: Mapping[str, str]) -> None:
+    def __init__(self, context: DriverContext, env: Mapping[str, str], launch: str) -> None:
         self.context = context
         self.exchange: Exchange | None = None
         """Set while a turn runs. What the agent sends at other times reaches no one."""
@@ -55,7 +55,8 @@ class AgentLink:
         self._chosen: dict[str, str] = {}
         self._commands: dict[str, str] = {}
         self._env = dict(env)
-        self._preset = find_preset(context.options.preset)
+        self._preset = find_preset(launch)
+        self._launch = launch
         self._mode = self._preset.modes.get(context.options.permission_mode or "", Mode())
         self._greeting: Json = {}
         self._served: set[str] = set()
@@ -82,12 +83,11 @@ class AgentLink:
     @asynccontextmanager
     async def greeted(self, seconds: float) -> AsyncIterator[AsyncExitStack]:
         """The process, with no session yet."""
-        options = self.context.options
         async with AsyncExitStack() as stack:
             folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
             self.prompts = Prompts(self.context, folder)
             argv = await anyio.to_thread.run_sync(
-                lambda: agent_command(options.preset, path=self._env.get("PATH"))
+                lambda: agent_command(self._launch, path=self._env.get("PATH"))
             )
             env = {**self._env, **self._mode.env, **await self._prepare_launch(stack)}
             self.process = await stack.enter_async_context(

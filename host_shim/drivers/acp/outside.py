@@ -23,7 +23,8 @@ async def outside_sessions(
 ) -> list[OutsideSession]:
     """Starts the agent to ask it. Empty if it cannot list. Raises `HostError`."""
     # Listing opens no session, here or in the agent.
-    link = new_link(DriverContext(cast(Session, None), options, clock, {}), environment(env or {}))
+    context = DriverContext(cast(Session, None), options, clock, {})
+    link = new_link(context, environment(env or {}), options.preset)
     async with link.greeted(_SECONDS):
         found = await link.list_sessions(_SECONDS)
         await link.process.ask_to_exit()

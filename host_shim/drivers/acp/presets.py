@@ -108,7 +108,7 @@ def agent_command(preset: str, *, path: str | None = None) -> list[str]:
     if preset == "dsh":
         launcher = _bundled_dsh()
     else:
-        located = shutil.which(Path(program).expanduser() if "~" in program else program, path=path)
+        located = shutil.which(os.path.expanduser(program), path=path)  # noqa: PTH111 - never raises
         # The agent starts in the workspace, where a relative path would mean another file.
         launcher = [str(Path(located).absolute())] if located else []
     if not launcher:

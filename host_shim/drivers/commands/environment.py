@@ -11,7 +11,7 @@ from subprocess import DEVNULL
 import anyio
 
 from host_shim.drivers.commands.catalog import Command, python_test_files, read_text
-from host_shim.processes import owned_process
+from host_shim.processes import owned_process, without_settings
 
 _PROBE_SECONDS = 20
 _HAS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
@@ -25,7 +25,7 @@ class CannotRunError(Exception):
 
 
 def environment(folder: Path, command: Command) -> dict[str, str]:
-    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    env = {k: v for k, v in without_settings(os.environ).items() if k not in _NOT_INHERITED}
     env |= {"NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0", "PYTHONUNBUFFERED": "1"}
     if command.source == "git":
         env["LANGUAGE"] = "en"

@@ -1,9 +1,8 @@
 """Chooses declared commands for a request: by its words first, then by its meaning."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-
-import structlog
 
 from host_shim.api import Embedder
 from host_shim.drivers.commands.catalog import Command
@@ -29,7 +28,7 @@ _GENERIC = ({"check"}, {"status"}, {"build"})
 _ORDINALS = {"first": 0, "former": 0, "second": 1, "third": 2, "last": -1, "latter": -1}
 _YES = {"yes", "yeah", "yep", "sure", "ok", "okay", "please", "right", "correct", "go", "do"}
 
-_log = structlog.get_logger(__name__)
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -180,7 +179,7 @@ def _by_meaning(
     try:
         scores = embedder.similarities(clause.text, [text for _, text in examples])
     except Exception as error:
-        _log.warning("Matching commands by words alone", cause=str(error))
+        _log.warning("Matching commands by words alone: %s", error)
         return None
     best = max(scores)
     near = [c for (c, _), score in zip(examples, scores, strict=True) if score >= best - _TIE]

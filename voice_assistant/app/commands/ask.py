@@ -89,6 +89,7 @@ async def _hear(settings: Settings, audio: Path) -> str:
 async def _forward(
     settings: Settings, request: _Request, service: Service, archive: StoreArchive
 ) -> bool:
+    service.check_obeys(offline=settings.offline, permission_mode=settings.permission_mode)
     session_id = request.session_id
     exchange = ForwardedExchange(service, archive, session_id, [*await archive.read(session_id)])
     printer = Printer(exchange, settings.language, as_json=request.as_json, ahead=True)

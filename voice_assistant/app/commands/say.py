@@ -46,6 +46,7 @@ async def say(
     elif out:
         await write_speech(settings, sentences, wav_argument(out))
     elif service := await _with_listener(settings, session and session_argument(session)):
+        service.check_obeys(offline=settings.offline)
         body = {"text": text, "session": session}
         state = (await service.call("POST", "/api/say", body, slow=True))["state"]
         if state in _OUTCOMES:

@@ -51,7 +51,8 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
 
         settings, found = runtime.settings, []
         if parts.is_outside_agent(settings):
-            found = await outside_sessions(parts.agent_options(settings), runtime.host.clock)
+            options = msgspec.structs.replace(parts.agent_options(settings), preset=settings.agent)
+            found = await outside_sessions(options, runtime.host.clock)
         if request.method != "POST":
             return json_response({"sessions": found})
         wanted = (await read_json(request, _Outside)).id

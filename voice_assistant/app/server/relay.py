@@ -6,6 +6,7 @@ import anyio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from host_shim.api import HostError
+from voice_assistant.app import parts
 from voice_assistant.app.runtime import Runtime
 from voice_assistant.app.server.sessions import stored
 from voice_assistant.deadline import deadline
@@ -42,7 +43,7 @@ async def relay(socket: WebSocket, runtime: Runtime, session_id: str, after: int
             tasks.cancel_scope.cancel()
 
     async with anyio.create_task_group() as tasks:
-        agent, review = settings.agent, settings.review
+        agent, review = parts.agent_options(settings).preset, settings.review
         await send(wire.Ready(wire.PROTOCOL, info.id, last, info.workspace, agent, review))
         tasks.start_soon(follow, max(-1, min(after, last)))
         while (await socket.receive())["type"] != "websocket.disconnect":

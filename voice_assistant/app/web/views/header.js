@@ -15,7 +15,6 @@ export function headerView(client) {
     const { workspace, agent, session } = client.server;
     setText(byId("workspace"), folderName(workspace));
     byId("workspace").title = workspace;
-    // The rest of an `acp:` command is long, and may hold a key.
     setText(byId("agent"), `${agent.split(":")[0]} agent`);
     setTitle(`${folderName(workspace)} · Voice assistant`);
     // A reload must come back to this conversation, even if another is the latest by then.
