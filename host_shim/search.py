@@ -25,6 +25,9 @@ class _Findings:
         for hit in hits:
             self._sessions[hit.session][hit].update(terms)
 
+    def has(self, hit: Hit, term: str) -> bool:
+        return term in self._sessions[hit.session][hit]
+
     def best(self, limit: int) -> list[Hit]:
         """By the words that a session has, then by those in one event, then the latest."""
         ranked = []
@@ -55,5 +58,6 @@ async def rank(store: Store, terms: Sequence[str], limit: int) -> tuple[list[Hit
     if len(known) > 1:
         leaders = {hit.key: hit for hit in findings.best(reach)}
         for term in common:
-            findings.add((leaders[key] for key in await store.having(term, list(leaders))), [term])
+            unsure = [key for key, hit in leaders.items() if not findings.has(hit, term)]
+            findings.add((leaders[key] for key in await store.having(term, unsure)), [term])
     return findings.best(max(limit, 0)), known
