@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -15,6 +16,8 @@ Samples = NDArray[np.float32]
 """Mono, at `SAMPLE_RATE`, from -1 to 1."""
 
 # Playlist formats are left out, and no protocol is allowed: a file cannot make FFmpeg open another.
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless it is told not to.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _ONLY_THIS_FILE = {
     "format_whitelist": "wav,w64,aiff,caf,flac,mp3,aac,mov,ogg,matroska",
     "protocol_whitelist": "none",
@@ -50,9 +53,7 @@ def _read(path: Path) -> Samples:
         if _is_cut_wav(file.peek(8), path.stat().st_size):
             raise _UnusableError("the audio is damaged: it ends early")
         try:
-            container = av.open(
-                file, "r", container_options=_ONLY_THIS_FILE, metadata_errors="replace"
-            )
+            container = av.open(file, "r", container_options=_ONLY_THIS_FILE, **_ANY_TAGS)
         except (av.FFmpegError, OSError) as error:
             raise _UnusableError(
                 "it is not WAV, FLAC, MP3, M4A, Ogg or WebM audio, or its header is damaged"
