@@ -198,7 +198,7 @@ class SqliteStore(sql.SqlStore):
             if not self._path.exists():
                 self._path.touch(mode=0o600)
             db = sqlite3.connect(
-                self._path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             try:
                 self._prepare(db)
