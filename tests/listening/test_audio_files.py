@@ -24,7 +24,9 @@ def test_every_format_gives_the_same_sound(tmp_path, suffix, rate, layout):
     samples, expected = read_audio(path), from_pcm(speak(WORDS))
     assert samples.dtype == np.float32
     assert abs(len(samples) - len(expected)) < 0.2 * 16000
-    assert np.corrcoef(samples[:30000], expected[:30000])[0, 1] > 0.9
+    # Some encoders put their delay at the start.
+    delay = np.correlate(samples[:24000], expected[:20000]).argmax()
+    assert np.corrcoef(samples[delay:][:20000], expected[:20000])[0, 1] > 0.9
 
 
 def test_the_content_decides_and_the_name_is_only_a_name(tmp_path, monkeypatch):
