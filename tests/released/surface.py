@@ -41,7 +41,7 @@ def described(name, value):
         ]
         yield f"{name}{inspect.Signature(bare)}".replace("Ellipsis", "...")
     elif inspect.isclass(value):
-        fields = list(getattr(value, "__struct_fields__", vars(value).get("__annotations__", ())))
+        fields = list(getattr(value, "__struct_fields__", inspect.get_annotations(value)))
         yield f"{name}: {' '.join(f for f in fields if f[0] != '_')}".rstrip(": ")
         for member, each in vars(value).items():
             own = member == "__init__" and not getattr(value, "_is_protocol", False)
