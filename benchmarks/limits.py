@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx2
 
+from benchmarks.latency.clips import COMMANDS
 from benchmarks.timing import compare, medians
 from tests.faults.kills import AGENT
 from tests.server.rig import BEARER
@@ -48,8 +49,9 @@ async def request(service: Service, text: str) -> str:
 
 async def utterance(service: Service, seconds: int) -> str:
     """Sent as fast as is allowed: a burst, and then under four times real time."""
-    phrase = speak("Please read the whole report and tell me what you think of it.") + silence(0.4)
-    pcm = (phrase * seconds)[: seconds * 32000]
+    phrases = b"".join(speak(text) + silence(0.4) for text in COMMANDS)
+    pcm = (phrases * (seconds * 32000 // len(phrases) + 1))[: seconds * 32000]
+    spoken = round(len(" ".join(COMMANDS).split()) * len(pcm) / len(phrases))
     client = await service.connect(audio=0)
     await client.send("talk", state="down")
     for second in range(seconds):
@@ -58,7 +60,7 @@ async def utterance(service: Service, seconds: int) -> str:
     await client.send("talk", state="up")
     await until(lambda: client.said or client.events("draft"), 300)
     await client.close()
-    return f"{len(client.said[0].split())} words" if client.said else "kept as a draft"
+    return f"{len(client.said[0].split())} of {spoken} words" if client.said else "kept as a draft"
 
 
 async def frame(service: Service, size: int) -> str:

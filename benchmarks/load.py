@@ -73,17 +73,21 @@ async def speakers(folder: Path) -> None:
 async def cycles(folder: Path, count: int = 1000) -> None:
     """Each is a new conversation with a task and its replies. Every tenth request is spoken."""
     said = speak("Build job 1.")
+
+    async def visit(spoken: bool) -> None:
+        client = Client(await service.open(), plays=True)
+        if spoken:
+            await client.send("talk", state="down")
+            await client.microphone(said)
+            await client.send("talk", state="up")
+        else:
+            await client.type("Build job 1.")
+        await client.event("task-observation", status="completed")
+        await client.close()
+
     async with start(folder, warm=True, agent=AGENT) as service:
-        for number in range(1, count + 1):
-            client = Client(await service.open(), plays=True)
-            if number % 10:
-                await client.type("Build job 1.")
-            else:
-                await client.send("talk", state="down")
-                await client.microphone(said)
-                await client.send("talk", state="up")
-            await client.event("task-observation", status="completed")
-            await client.close()
+        for number in range(10, count + 1, 10):
+            await asyncio.gather(*(visit(spoken=not each) for each in range(10)))
             if number in (100, count // 2, count):
                 await asyncio.sleep(1)
                 gc.collect()
