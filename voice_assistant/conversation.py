@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _RETRY_SECONDS = 1.0
+_FAREWELL_SECONDS = 2.0
 _log = logging.getLogger(__name__)
 
 
@@ -212,12 +213,18 @@ class Conversation:
                 await self.session.append(*commit.events)
                 await self._perform(commit.effects)
             except SessionLostError as error:
-                self.notify("store", str(error))
+                await self._say_farewell(Notice("store", str(error)))
                 self.dismissed.set()
                 raise
             finally:
                 await self._perform(commit.cleanups)
         return result
+
+    async def _say_farewell(self, notice: Notice) -> None:
+        """Closing stops the outlet, so the transport is given a moment to take the notice."""
+        if self.player and not self.closed:
+            with deadline(self.clock, _FAREWELL_SECONDS):
+                await self.player.outlet.post(notice).wait()
 
     async def _perform(self, effects: Iterable[Callable[[], Awaitable[object] | None]]) -> None:
         for effect in effects:

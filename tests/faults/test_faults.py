@@ -2,10 +2,11 @@
 
 import json
 import signal
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 import anyio
 import pytest
+from websockets.exceptions import ConnectionClosed
 
 from tests.faults.kills import kill_and_audit
 from tests.server.rig import ENDINGS
@@ -112,7 +113,8 @@ async def test_another_server_watches_and_takes_over_from_a_dead_or_frozen_owner
 
         if fate == "SIGSTOP":
             owner.process.send_signal(signal.SIGCONT)
-            await old.type("status", id="stale")
+            with suppress(ConnectionClosed):  # It may have found out by itself already.
+                await old.type("status", id="stale")
             assert "taken over" in (await old.frame("error", code="store"))["message"]
         await assert_works(new)
         assert not new.events("routed", utteranceId="stale")

@@ -123,7 +123,9 @@ async def test_a_client_that_vanishes_in_mid_sentence_has_not_heard_it(service):
 async def test_500_conversations_run_at_once_and_one_more_is_refused(tmp_path):
     make_room_for(1000)  # The clients' ends are in this process too.
     async with start(tmp_path, max_connections=500) as service:
-        clients = await asyncio.gather(*(service.connect(audio=0) for _ in range(500)))
+        clients = []
+        for _ in range(25):  # Each waiting client polls, in the server's own loop.
+            clients += await asyncio.gather(*(service.connect(audio=0) for _ in range(20)))
         extra = await service.connect(audio=0)
         await extra.reading
         assert (extra.frames[0]["code"], extra.socket.close_code) == ("busy", 1013)

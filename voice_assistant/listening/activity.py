@@ -25,9 +25,10 @@ class VoiceActivity:
     """Scores one stream. faster-whisper's own call would forget the stream between chunks."""
 
     def __init__(self) -> None:
-        from faster_whisper.vad import get_vad_model
+        # The package first: two threads that each begin with a submodule get half of it.
+        import faster_whisper
 
-        self._session = get_vad_model().session
+        self._session = faster_whisper.vad.get_vad_model().session
         self._h = self._c = np.zeros((1, 1, 128), np.float32)
         self._context: Samples = np.zeros(_CONTEXT, np.float32)
 

@@ -128,6 +128,7 @@ class _Reading:
 
 class _Whisper:
     def __init__(self, folder: Path, language: str, offline: bool) -> None:
+        import faster_whisper  # noqa: F401 - before its submodules, as in `VoiceActivity`
         import tokenizers
         from faster_whisper.feature_extractor import FeatureExtractor
         from faster_whisper.tokenizer import Tokenizer
