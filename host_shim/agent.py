@@ -19,7 +19,7 @@ from host_shim.api import (
     TurnStart,
     Undo,
 )
-from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError
+from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError, describe_failure
 from host_shim.inbox import Inbox
 from host_shim.turn import Turn
 
@@ -63,7 +63,7 @@ class _DriverLife:
                         assert self._turn is not None
                         await self._run_turn(driver, self._turn)
         except Exception as error:
-            cause = _describe(error)
+            cause = describe_failure(error)
         finally:
             self.stop()
             self.gone.set()
@@ -80,16 +80,10 @@ class _DriverLife:
             turn.finish("aborted" if turn.scope.cancel_called else failure.reason, str(failure))
         except Exception as error:
             self.stop()
-            turn.finish("aborted" if turn.scope.cancel_called else "error", _describe(error))
+            turn.finish("aborted" if turn.scope.cancel_called else "error", describe_failure(error))
             raise
         else:
             turn.finish("aborted" if turn.scope.cancel_called else "completed")
-
-
-def _describe(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
 
 
 class LocalAgent:

@@ -40,6 +40,12 @@ class TurnFailedError(Exception):
         self.reason = reason
 
 
+def describe_failure(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
 class DriverRecord(Payload, frozen=True):
     """A driver's own note: a model's history, or the id of an outside agent's session."""
 

@@ -75,8 +75,13 @@ class EventTypes:
             Event(r.type, r.seq, r.time, self._payload(r, session_id), r.ignorable) for r in rows
         ]
 
-    def describe(self, session_id: str, row: Row) -> Entry:
-        return _entry(row, self._payload(row, session_id))
+    def describe(
+        self, session_id: str, row: Row, checkers: Iterable[Callable[[Event], None]] = ()
+    ) -> Entry:
+        [event] = self.decode(session_id, [row])
+        for check in checkers:
+            check(event)
+        return _entry(row, event.data)
 
     def require(self, session_id: str, rows: Iterable[Row]) -> None:
         """Refuse a log that cannot be understood in full."""

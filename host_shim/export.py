@@ -126,10 +126,7 @@ class _Reader:
             raise ValueError(f"{what} belongs here, not event {event.seq}")
         row = Row(event.type, seq, event.time, bytes(event.data).decode(), event.ignorable)
         self._types.require(session_id, [row])
-        [decoded] = self._types.decode(session_id, [row])
-        for check in checkers:
-            check(decoded)
-        return self._types.describe(session_id, row)
+        return self._types.describe(session_id, row, checkers)
 
     def _file(self) -> tuple[str, bytes]:
         file = _decode(self._next("a file"), _File, "a file")

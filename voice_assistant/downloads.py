@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-from voice_assistant.errors import ModelError
+from voice_assistant.errors import ModelError, cause_of
 
 # These libraries read their switches once, as they load, and every model comes by here first.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -31,9 +31,4 @@ def fetch(repo: str, filename: str, *, offline: bool = False) -> Path:
         hub.get_hf_file_metadata(hub.hf_hub_url(repo, filename))
         return Path(hub.hf_hub_download(repo, filename))
     except Exception as error:
-        raise ModelError(f"The model {repo} could not be downloaded: {cause(error)}") from error
-
-
-def cause(error: BaseException) -> str:
-    """A library's error, in one line."""
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(f"The model {repo} could not be downloaded: {cause_of(error)}") from error

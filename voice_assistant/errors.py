@@ -15,3 +15,8 @@ class ModelError(VoiceAssistantError):
 
 class VoiceError(VoiceAssistantError):
     """A sentence could not be synthesized whole."""
+
+
+def cause_of(error: BaseException) -> str:
+    """A library's error, in one line."""
+    return str(error).strip().partition("\n")[0] or type(error).__name__

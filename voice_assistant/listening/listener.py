@@ -8,9 +8,8 @@ from typing import Literal, Self, get_args
 import anyio
 
 from host_shim.api import Clock
-from voice_assistant import downloads
 from voice_assistant.deadline import deadline
-from voice_assistant.errors import BadInputError
+from voice_assistant.errors import BadInputError, cause_of
 from voice_assistant.listening import LONGEST_UTTERANCE, Ear
 from voice_assistant.listening.activity import FRAME_SECONDS, SPEECH
 from voice_assistant.listening.completeness import sounds_finished
@@ -127,7 +126,7 @@ class Listener:
             try:
                 await self._step()
             except Exception as error:  # A fault in the ear must not leave the client unheard.
-                self._recognizer.fault("listening_failed", downloads.cause(error))
+                self._recognizer.fault("listening_failed", cause_of(error))
 
     async def _step(self) -> None:
         utterance = self._utterance

@@ -8,8 +8,8 @@ import anyio
 import anyio.to_thread
 
 from host_shim.api import Clock
-from voice_assistant import downloads
 from voice_assistant.deadline import deadline
+from voice_assistant.errors import cause_of
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.audio import from_pcm
 from voice_assistant.listening.vocabulary import Vocabulary
@@ -66,7 +66,7 @@ class Recognizer:
                     return text
             self.fault("recognition_failed", "Speech recognition took too long. Please try again.")
         except Exception as error:
-            self.fault("recognition_failed", downloads.cause(error))
+            self.fault("recognition_failed", cause_of(error))
         finally:
             dropped.set()
         return None
@@ -82,10 +82,10 @@ class Recognizer:
                 terms = self._vocabulary.terms
                 self._terms = await anyio.to_thread.run_sync(terms, abandon_on_cancel=True)
         except Exception as error:
-            self.fault("vocabulary_failed", downloads.cause(error))
+            self.fault("vocabulary_failed", cause_of(error))
         try:
             if not self._loaded.is_set():
                 await anyio.to_thread.run_sync(self.transcriber.load, abandon_on_cancel=True)
         except Exception as error:
-            self.fault("recognition_failed", downloads.cause(error))
+            self.fault("recognition_failed", cause_of(error))
         self._loaded.set()

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from voice_assistant import downloads
-from voice_assistant.errors import ModelError
+from voice_assistant.errors import ModelError, cause_of
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.activity import passages
 from voice_assistant.listening.audio import Samples
@@ -100,7 +100,7 @@ class Transcriber:
                 except ModelError:
                     raise
                 except Exception as error:
-                    cause = downloads.cause(error)
+                    cause = cause_of(error)
                     message = f"The speech model {self.model} could not be loaded: {cause}"
                     raise ModelError(message) from error
             return self._whisper

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from host_shim.api import Clock, Usage
 from voice_assistant.deadline import deadline
+from voice_assistant.errors import cause_of
 from voice_assistant.events import Action, Decision
 from voice_assistant.language import language
 from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
@@ -106,7 +107,7 @@ async def _attempt(
         try:
             answer = await router.route(request)
         except Exception as error:
-            cause = str(error).strip().partition("\n")[0] or type(error).__name__
+            cause = cause_of(error)
             return f"failed: {cause}"
         return _nonsense(answer) or answer
     return f"took more than {seconds:g} s"

@@ -7,7 +7,7 @@ import anyio.to_thread
 
 from host_shim.api import Clock
 from voice_assistant.deadline import deadline
-from voice_assistant.errors import BadInputError, VoiceError
+from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.speaking import Audio
 from voice_assistant.speaking.pronounce import pronounce
 
@@ -74,4 +74,4 @@ def _cause(error: Exception) -> str:
     # The text of a refusal has the whole address in it, with its token.
     if status := getattr(error, "status", None) or getattr(error.__cause__, "status", None):
         return f"The service answered {status}."
-    return str(error).strip().partition("\n")[0] or type(error).__name__
+    return cause_of(error)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from host_shim.api import Clock
 from voice_assistant.deadline import deadline
-from voice_assistant.errors import BadInputError, VoiceError
+from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.language import language as load_language
 from voice_assistant.speaking import Audio, Voice, edge, piper
 from voice_assistant.speaking.speakable import speakable
@@ -122,7 +122,7 @@ class SpokenVoice:
             try:
                 return await work
             except Exception as error:  # Another package's voice may raise anything.
-                cause = str(error).strip().partition("\n")[0] or type(error).__name__
+                cause = cause_of(error)
                 raise VoiceError(cause) from error
         raise VoiceError(f"It stalled for {seconds} seconds.")
 

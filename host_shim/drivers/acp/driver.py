@@ -11,7 +11,7 @@ from acp import RequestError
 from anyio.abc import TaskGroup
 
 from host_shim.api import AgentOffer, Message, StoreError, ToolRefusedError
-from host_shim.driver import Driver, DriverContext, TurnFailedError
+from host_shim.driver import Driver, DriverContext, TurnFailedError, describe_failure
 from host_shim.drivers.acp.dsh import DshLink
 from host_shim.drivers.acp.exchange import Exchange
 from host_shim.drivers.acp.link import AgentLink
@@ -86,7 +86,7 @@ class _Launch:
                         if not self.busy:
                             await self.link.process.ask_to_exit()
         except Exception as error:
-            self._failure = _cause(error)
+            self._failure = describe_failure(error)
             if self.link.context.offered is None:  # The next turn tells the cause.
                 with suppress(StoreError):
                     await self.link.context.offer(AgentOffer())
@@ -219,9 +219,3 @@ async def _offer_steers(link: AgentLink, exchange: Exchange, steers: TaskGroup) 
 
     while True:
         steers.start_soon(offer, await exchange.turn.next_steer())
-
-
-def _cause(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
