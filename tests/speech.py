@@ -7,9 +7,9 @@ import av
 import numpy as np
 import pytest
 
-from voice_assistant.downloads import fetch
 from voice_assistant.listening.audio import read_audio
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.util.downloads import fetch
 
 JOHN = "en/en_US/john/medium/en_US-john-medium"
 _CODECS = {

@@ -7,9 +7,10 @@ from typing import Any, Literal, TypeVar
 from pydantic import ValidationError
 
 from host_shim.api import AgentOffer, Event, File, SessionLabelled, StoreError
-from voice_assistant import agent_options, backlog, files
-from voice_assistant.attachment import Attachment
-from voice_assistant.conversation import Commit, Job, new_id
+from voice_assistant.api.frames import Notice, Transcript
+from voice_assistant.api.results import Accepted, Rejected, Result
+from voice_assistant.api.tools import TOOL_ARGUMENTS, describe_invalid
+from voice_assistant.dialogue.user_turn import UserTurn
 from voice_assistant.errors import BadInputError, VoiceAssistantError
 from voice_assistant.events import (
     ApprovalOutcome,
@@ -21,15 +22,16 @@ from voice_assistant.events import (
     UtteranceStart,
     UtteranceState,
 )
-from voice_assistant.limits import TooLargeError, check_id, check_text
-from voice_assistant.results import Accepted, Rejected, Result
+from voice_assistant.log import files
+from voice_assistant.log.conversation import Commit, Job
+from voice_assistant.log.state import Speech, State
+from voice_assistant.playback import backlog, queue
 from voice_assistant.routing.overlap import is_echo
+from voice_assistant.runtime.connection import Attachment
 from voice_assistant.settings import Review
-from voice_assistant.speaking import lines
-from voice_assistant.state import Speech, State
-from voice_assistant.tools import TOOL_ARGUMENTS, describe_invalid
-from voice_assistant.transports import Notice, Transcript
-from voice_assistant.user_turn import UserTurn
+from voice_assistant.tasks import agent_options
+from voice_assistant.util.ids import new_id
+from voice_assistant.util.limits import TooLargeError, check_id, check_text
 
 _T = TypeVar("_T")
 Answer = Literal["once", "always", "deny", "unattended"]
@@ -308,7 +310,7 @@ class Consumer:
 
     async def _queue_announcement(self, text: str) -> Speech:
         check_text(text, "announcement")
-        say = partial(lines.say, self._conversation, text=text, kind="announcement")
+        say = partial(queue.say, self._conversation, text=text, kind="announcement")
         return self.state.speeches[await self._conversation.write(say)]
 
     def _check_attached(self) -> None:

@@ -5,11 +5,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from host_shim.api import Agent, HostError, Message, Session
-from voice_assistant import envelope
-from voice_assistant.agent_options import last_offer
-from voice_assistant.approvals import Approvals
-from voice_assistant.atlas import Atlas
-from voice_assistant.conversation import Commit, Conversation, new_id
+from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.events import (
     AgentBinding,
     Decision,
@@ -17,14 +13,19 @@ from voice_assistant.events import (
     TaskObservation,
     TaskUpdated,
 )
-from voice_assistant.narrator import Narrator
+from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.state import HISTORY_LENGTH, Task, is_ending
 from voice_assistant.observations import TaskRun
-from voice_assistant.results import Accepted, Rejected, Result
+from voice_assistant.playback.gate import Gate
 from voice_assistant.routing.topics import title_of
-from voice_assistant.speaking.gate import Gate
-from voice_assistant.state import HISTORY_LENGTH, Task, is_ending
-from voice_assistant.supervision import TaskSupervisor
-from voice_assistant.task_sessions import Holders, TaskSessions
+from voice_assistant.tasks import envelope
+from voice_assistant.tasks.agent_options import last_offer
+from voice_assistant.tasks.agent_pool import AgentPool, Holders
+from voice_assistant.tasks.approvals import Approvals
+from voice_assistant.tasks.project_finder import ProjectFinder
+from voice_assistant.tasks.reports import Reporter
+from voice_assistant.tasks.supervisor import TaskSupervisor
+from voice_assistant.util.ids import new_id
 
 _MAX_UNCLAIMED = 64
 
@@ -33,18 +34,18 @@ class Delegation:
     def __init__(
         self,
         conversation: Conversation,
-        narrator: Narrator,
+        reporter: Reporter,
         gate: Gate,
         approvals: Approvals,
         holders: Holders,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
-        self._narrator = narrator
+        self._reporter = reporter
         self._gate = gate
         self._approvals = approvals
         self._runs: dict[str, tuple[TaskRun, TaskSupervisor]] = {}
-        self.sessions = TaskSessions(conversation, holders, self._has_run_in)
+        self.sessions = AgentPool(conversation, holders, self._has_run_in)
 
     @property
     def busy(self) -> bool:
@@ -107,7 +108,7 @@ class Delegation:
             return Rejected("backend_unavailable", str(error))
         commit.add(TaskUpdated(task_id, text, message.files))
         if is_reply:
-            self._narrator.move(commit, task, "running")
+            self._reporter.move(commit, task, "running")
         steer = not is_reply and not _is_slash_command(session, text)
         commit.then(lambda: self._start(task, session, agent).deliver(message, steer=steer))
         # Only once the update is in the inbox, so that the agent reads it before it tries again.
@@ -120,10 +121,10 @@ class Delegation:
         if isinstance(task, Rejected):
             return task
         if task_id not in self._runs:
-            await self._narrator.announce(commit, task, "cancelled")
+            await self._reporter.announce(commit, task, "cancelled")
             return Accepted(task_id)
         run, _ = self._runs[task_id]
-        self._narrator.move(commit, task, "cancelling")
+        self._reporter.move(commit, task, "cancelling")
         commit.then(partial(run.agent.cancel, {"kind": "user"}))
         commit.then(partial(self._conversation.post, run.end_if_no_turn))
         commit.then(partial(self._gate.refuse, "The user cancelled the task.", task_id))
@@ -134,7 +135,7 @@ class Delegation:
         """End what a shutdown or a crash caught under way. A question can still be answered."""
         for task in self._state.active.values():
             if task.status != "waiting-user":
-                await self._narrator.announce(commit, task, "interrupted")
+                await self._reporter.announce(commit, task, "interrupted")
 
     async def aclose(self) -> None:
         for task_id in list(self._runs):
@@ -159,9 +160,9 @@ class Delegation:
         """A place is checked again here: a request may have been held while its folder went."""
         if placed is None or not (placed.session or placed.project):
             return self.sessions.binding(continues=continues)
-        atlas = Atlas(self._conversation)
-        workspace = await atlas.workspace_of(placed.session) if placed.session else placed.project
-        if workspace is None or not await atlas.allows(workspace):
+        finder = ProjectFinder(self._conversation)
+        workspace = await finder.workspace_of(placed.session) if placed.session else placed.project
+        if workspace is None or not await finder.allows(workspace):
             raise HostError(self._conversation.language.say("place_gone"))
         if not placed.session:
             return self.sessions.binding(workspace=workspace)
@@ -188,7 +189,7 @@ class Delegation:
     def _start(self, task: Task, session: Session, agent: Agent) -> TaskRun:
         if task.id not in self._runs:
             conversation, ended = self._conversation, partial(self._ended, task)
-            run = TaskRun(conversation, self._narrator, task, session, agent, ended)
+            run = TaskRun(conversation, self._reporter, task, session, agent, ended)
             supervisor = TaskSupervisor(conversation, run, self._gate, self._approvals)
             self._runs[task.id] = run, supervisor
         return self._runs[task.id][0]

@@ -21,14 +21,15 @@ from host_shim.api import (
     ToolRefusedError,
     TurnEnd,
 )
-from voice_assistant.conversation import Commit, Conversation, new_id
+from voice_assistant.api.tools import describe_invalid
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import ReportType, Status
-from voice_assistant.limits import check_text
-from voice_assistant.narrator import Narrator
-from voice_assistant.speaking import lines
-from voice_assistant.state import Task, is_ending
-from voice_assistant.tools import describe_invalid
+from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.state import Task, is_ending
+from voice_assistant.playback import queue
+from voice_assistant.tasks.reports import Reporter
+from voice_assistant.util.ids import new_id
+from voice_assistant.util.limits import check_text
 
 _GUIDANCE = (files("voice_assistant") / "prompts/reporting.md").read_text(encoding="utf-8")
 
@@ -49,7 +50,7 @@ class TaskRun:
     def __init__(
         self,
         conversation: Conversation,
-        narrator: Narrator,
+        reporter: Reporter,
         task: Task,
         session: Session,
         agent: Agent,
@@ -59,7 +60,7 @@ class TaskRun:
         self.agent = agent
         self.unclaimed: set[str] = set()
         self._conversation = conversation
-        self._narrator = narrator
+        self._reporter = reporter
         self._on_end = on_end
         self._speaks_itself = session is conversation.session
         self.turn: int | None = None
@@ -111,7 +112,7 @@ class TaskRun:
         match event.data:
             case InboxClaimed(message_id, turn) if message_id in self.unclaimed:
                 if self.task.status == "queued":
-                    self._narrator.move(commit, self.task, "running")
+                    self._reporter.move(commit, self.task, "running")
                 commit.then(partial(self._claimed, message_id, turn))
             case InboxDiscarded(message_id) if message_id in self.unclaimed:
                 if self.unclaimed == {message_id}:
@@ -132,7 +133,7 @@ class TaskRun:
         self.turn, self._held = None, []
 
     async def _turn_ended(self, end: TurnEnd, commit: Commit) -> None:
-        task, narrator = self.task, self._narrator
+        task, reporter = self.task, self._reporter
         goes_on = bool(self.unclaimed) and task.status != "cancelling"
         if end.reason == "completed":
             await self._turn_succeeded(commit, goes_on=goes_on or task.status == "waiting-user")
@@ -142,27 +143,27 @@ class TaskRun:
         cause = end.cause or (language.say(usual) if usual else "")
         if goes_on:
             detail = language.say("turn_failed", cause=cause)
-            await narrator.report(commit, task, task.status, "error", detail)
+            await reporter.report(commit, task, task.status, "error", detail)
         else:
             await self._end(commit, "cancelled" if end.reason == "aborted" else "failed", cause)
 
     async def _turn_succeeded(self, commit: Commit, *, goes_on: bool) -> None:
-        task, narrator = self.task, self._narrator
+        task, reporter = self.task, self._reporter
         results = list(self._held)
-        usable = bool(await lines.sentences_of(self._last_text, self._conversation.language.code))
+        usable = bool(await queue.sentences_of(self._last_text, self._conversation.language.code))
         if usable and not self._reported_since_claim and not self._speaks_itself:
             results.append((new_id("say"), self._last_text))
         if not goes_on and task.status == "cancelling" and not results:
             return await self._end(commit, "cancelled")
         for number, (message_id, detail) in enumerate(results, 1):
             status: Status = task.status if goes_on or number < len(results) else "completed"
-            await narrator.report(commit, task, status, "result", detail, message_id)
+            await reporter.report(commit, task, status, "result", detail, message_id)
         if goes_on:
             return None
         if not results and usable and self._speaks_itself:
-            narrator.move(commit, task, "completed")
+            reporter.move(commit, task, "completed")
         elif not results:
-            await narrator.announce(commit, task, "completed")
+            await reporter.announce(commit, task, "completed")
         return self._on_end(commit)
 
     async def _undelivered(self, message_id: str, cause: str, commit: Commit) -> None:
@@ -171,12 +172,12 @@ class TaskRun:
             return
         if self.in_turn or self.unclaimed - {message_id}:
             detail = self._conversation.language.say("update_lost", cause=cause)
-            await self._narrator.report(commit, self.task, self.task.status, "error", detail)
+            await self._reporter.report(commit, self.task, self.task.status, "error", detail)
         else:
             await self._end(commit, "failed", cause)
 
     async def _end(self, commit: Commit, status: Status, cause: str = "") -> None:
-        await self._narrator.announce(commit, self.task, status, cause)
+        await self._reporter.announce(commit, self.task, status, cause)
         self._on_end(commit)
 
     def _tool(self) -> Tool:
@@ -215,5 +216,5 @@ class TaskRun:
         if message.type == "question":
             status = "waiting-user"
             commit.then(partial(setattr, self, "_reported_since_claim", True))
-        message_id = await self._narrator.report(commit, task, status, message.type, message.detail)
+        message_id = await self._reporter.report(commit, task, status, message.type, message.detail)
         return message_id, "queued"

@@ -6,18 +6,18 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 import anyio
 
 from host_shim.api import Event, Host, Payload, hookimpl
+from voice_assistant.api.frames import Transport
 from voice_assistant.consumer import Consumer
-from voice_assistant.conversation import new_id
-from voice_assistant.dialogue import Parts
+from voice_assistant.dialogue.understand import Parts
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import EVENT_TYPES
-from voice_assistant.hub import Hub, OpenConversation
+from voice_assistant.log.state import State
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
+from voice_assistant.runtime.registry import OpenConversation, Registry
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.speaking import Voice
-from voice_assistant.state import State
-from voice_assistant.transports import Transport
+from voice_assistant.util.ids import new_id
 
 
 class VoicePlugin:
@@ -39,7 +39,7 @@ class VoicePlugin:
     ) -> None:
         self.settings = settings or VoiceSettings()
         self._parts = Parts(router, local_router, rewriter, voice)
-        self._hub: Hub | None = None
+        self._hub: Registry | None = None
 
     @hookimpl
     def host_event_types(self) -> Sequence[type[Payload]]:
@@ -85,7 +85,7 @@ class VoicePlugin:
         """Give up a session now. Its transport is detached, and a running task is interrupted."""
         await self._running().close(session_id)
 
-    def _running(self) -> Hub:
+    def _running(self) -> Registry:
         if self._hub is None:
             raise VoiceAssistantError("The voice plugin is not running in a host.")
         return self._hub
@@ -100,7 +100,7 @@ class VoicePlugin:
     @asynccontextmanager
     async def _lifespan(self, host: Host) -> AsyncIterator[None]:
         async with anyio.create_task_group() as tasks:
-            self._hub = Hub(host, self.settings, self._parts, tasks)
+            self._hub = Registry(host, self.settings, self._parts, tasks)
             try:
                 yield
             finally:

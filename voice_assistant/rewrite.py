@@ -8,11 +8,11 @@ from typing import Literal, Protocol
 import anyio
 
 from host_shim.api import Clock, Usage
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import ModelError
 from voice_assistant.events import ReportType
 from voice_assistant.factcheck import FactCheck
 from voice_assistant.speaking.speakable import SentenceStream
+from voice_assistant.util.deadline import deadline
 
 _TIMEOUTS_PER_REWRITE = 12
 """A model that never stalls and never stops still gets only this many times its timeout."""

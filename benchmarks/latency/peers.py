@@ -16,8 +16,8 @@ from websockets.asyncio.client import connect
 from tests.faults.kills import AGENT
 from tests.model_server import ModelServer
 from tests.service import Service
-from voice_assistant.downloads import fetch
 from voice_assistant.listening.model_folder import model_folder
+from voice_assistant.util.downloads import fetch
 
 CHUNK_SECONDS, CHUNK_BYTES = 0.02, 640
 _VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"

@@ -8,12 +8,12 @@ import pytest
 
 from tests.listening.sounds import plain
 from tests.speech import speak
-from voice_assistant import downloads
 from voice_assistant.errors import ModelError
 from voice_assistant.listening import conversion
 from voice_assistant.listening.audio import from_pcm
 from voice_assistant.listening.model_folder import model_folder
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.util import downloads
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_a_model_that_is_not_there_leaves_nothing(cache, model, cause):
 def test_an_unreachable_hub_is_one_line_with_no_retries_and_no_telemetry(tmp_path):
     script = """
 import time
-from voice_assistant.downloads import ModelError, fetch
+from voice_assistant.util.downloads import ModelError, fetch
 time.sleep = lambda _: print("retrying")
 try:
     fetch("openai/whisper-tiny", "config.json")

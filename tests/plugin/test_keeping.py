@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from host_shim.api import AgentOffer, Choice
 from voice_assistant import BadInputError
 from voice_assistant.app.forking import fork_conversation
-from voice_assistant.timings import summarize
+from voice_assistant.log.timings import summarize
 
 
 async def test_only_an_idle_agent_is_stopped_and_a_message_revives_it(rig, clock):

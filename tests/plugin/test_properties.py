@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 from host_shim.api import ToolCall, ToolRefusedError
 from tests.harness import Rig
 from voice_assistant import Sentence
-from voice_assistant.state import State, is_ending
+from voice_assistant.log.state import State, is_ending
 from voice_assistant.testing import VirtualClock
 
 SEEDED = {"derandomize": True, "database": None, "deadline": None}

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from voice_assistant.language import known_languages, language
 from voice_assistant.routing import RoutingRequest, Said
 from voice_assistant.routing.control import control_decision
-from voice_assistant.routing.words import phrases, words
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.words import phrases, words
 
 say = language("en").say
 

@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.routing import read_cases, score
-from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest, Said
 from voice_assistant.routing.local import LocalRouter
-from voice_assistant.routing.words import phrases, words
+from voice_assistant.text.language import language
+from voice_assistant.text.words import phrases, words
 
 HERE = Path(__file__).parent
 say = language("en").say

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from voice_assistant.errors import ModelError
-from voice_assistant.language import language
 from voice_assistant.routing import Decision, RoutingRequest
 from voice_assistant.routing.pipeline import decide
 from voice_assistant.testing.clock import VirtualClock
+from voice_assistant.text.language import language
 
 say = language("en").say
 

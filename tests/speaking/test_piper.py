@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from tests.speech import JOHN, hear, write_audio
-from voice_assistant.downloads import fetch
 from voice_assistant.errors import VoiceError
 from voice_assistant.speaking import SAMPLE_RATE
 from voice_assistant.speaking.pcm import GAP_SECONDS
 from voice_assistant.speaking.piper import PiperVoice
+from voice_assistant.util.downloads import fetch
 
 pytest.importorskip("piper")
 

@@ -11,6 +11,7 @@ import anyio
 from host_shim import open_host
 from host_shim.api import SessionLabelled
 from host_shim.clock import SystemClock
+from voice_assistant.api.results import Rejected
 from voice_assistant.app import parts
 from voice_assistant.app.runtime import open_runtime, open_scratch_runtime
 from voice_assistant.app.service_client import find_services
@@ -18,17 +19,16 @@ from voice_assistant.app.settings import Settings, config_file
 from voice_assistant.app.speech import write_speech
 from voice_assistant.app.transcript import fallback_notice
 from voice_assistant.consumer import Consumer
-from voice_assistant.conversation import new_id
 from voice_assistant.errors import VoiceAssistantError
-from voice_assistant.language import language
-from voice_assistant.results import Rejected
+from voice_assistant.log.state import Task
 from voice_assistant.rewrite import Report, rewrite
 from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.pipeline import decide
 from voice_assistant.speaking.speakable import speakable
-from voice_assistant.state import Task
+from voice_assistant.text.language import language
 from voice_assistant.transports.files import FileTransport, WavFile
+from voice_assistant.util.ids import new_id
 
 _AGENT_SECONDS = 120
 _LIKENESS = 0.6

@@ -12,12 +12,12 @@ from prompt_toolkit.patch_stdout import patch_stdout
 
 from host_shim.api import Clock, Session, StoreError
 from voice_assistant import events as ev
+from voice_assistant.api.frames import Frame, Notice, Sentence, Transcript
 from voice_assistant.app import terminal
 from voice_assistant.app.exchange import Printer
 from voice_assistant.app.settings import Settings
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
-from voice_assistant.transports import Frame, Notice, Sentence, Transcript
 from voice_assistant.transports.local import LocalTransport
 
 

@@ -11,7 +11,7 @@ from voice_assistant.app import terminal
 from voice_assistant.app.transcript import Transcript, fallback_notice
 from voice_assistant.consumer import Answer, Consumer
 from voice_assistant.events import ApprovalRequested, RequestHeld, Routed, TaskObservation
-from voice_assistant.state import State
+from voice_assistant.log.state import State
 
 _ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("o", "once", "y", "yes"), "once"),

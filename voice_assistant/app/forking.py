@@ -7,11 +7,12 @@ import anyio
 
 from host_shim.api import HostError, Session, SessionLabelled
 from host_shim.host import LocalHost
-from voice_assistant.conversation import Commit, new_id
 from voice_assistant.errors import BadInputError
 from voice_assistant.events import AgentBinding, ApprovalsRevoked, Forked
-from voice_assistant.speaking import lines
-from voice_assistant.state import State
+from voice_assistant.log.conversation import Commit
+from voice_assistant.log.state import State
+from voice_assistant.playback import queue
+from voice_assistant.util.ids import new_id
 
 
 async def fork_conversation(host: LocalHost, source: str, through: int) -> str:
@@ -32,7 +33,7 @@ async def fork_conversation(host: LocalHost, source: str, through: int) -> str:
                     original, copies[original], through=len(past) - 1, parent=fork_id
                 )
         commit = Commit([Forked(source, copies)])
-        lines.drop(commit, *state.queue.values(), *state.parked.values())
+        queue.drop(commit, *state.queue.values(), *state.parked.values())
         # "Always" was said of the other conversation.
         await session.append(*commit.events, *([ApprovalsRevoked()] if state.standing else []))
     return fork_id

@@ -9,7 +9,7 @@ from voice_assistant.app import terminal
 from voice_assistant.app.exchange import Printer, Questions, is_failure
 from voice_assistant.app.service_client import Service
 from voice_assistant.events import ApprovalRequested, Routed
-from voice_assistant.state import State
+from voice_assistant.log.state import State
 
 _CONCERNS_THE_TASK = ("delegate", "update", "cancel", "approve", "deny")
 _CHECK_SECONDS = 1.0

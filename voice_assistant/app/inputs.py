@@ -6,8 +6,8 @@ from host_shim.api import HostError
 from host_shim.session import check_session_id
 from voice_assistant.app.settings import UsageError
 from voice_assistant.errors import BadInputError
-from voice_assistant.limits import check_text
 from voice_assistant.transports.files import WavFile
+from voice_assistant.util.limits import check_text
 
 
 def text_argument(text: str, name: str) -> str:

@@ -15,13 +15,13 @@ from host_shim.host import LocalHost
 from voice_assistant.app import parts
 from voice_assistant.app.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
-from voice_assistant.language import language
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
 from voice_assistant.plugin import VoicePlugin
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.speaking.voices import SpokenVoice
+from voice_assistant.text.language import language
 
 _FIRST_PHRASES = ("delegated", "updated", "approved", "denied", "cancelling")
 

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-import voice_assistant.downloads  # noqa: F401 - turns telemetry off before ONNX Runtime loads
+import voice_assistant.util.downloads  # noqa: F401 - turns telemetry off before ONNX Runtime loads
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.audio import Samples
 

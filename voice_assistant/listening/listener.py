@@ -8,7 +8,6 @@ from typing import Literal, Self, get_args
 import anyio
 
 from host_shim.api import Clock
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import BadInputError, cause_of
 from voice_assistant.listening import LONGEST_UTTERANCE, Ear
 from voice_assistant.listening.activity import FRAME_SECONDS, SPEECH
@@ -18,6 +17,7 @@ from voice_assistant.listening.recognizer import Recognizer
 from voice_assistant.listening.utterance import Utterance
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.util.deadline import deadline
 
 Key = Literal["down", "up", "cancel"]
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from voice_assistant import downloads
 from voice_assistant.errors import ModelError
+from voice_assistant.util import downloads
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
 _OTHER_DOWNLOAD_SECONDS = 3600

@@ -8,12 +8,12 @@ import anyio
 import anyio.to_thread
 
 from host_shim.api import Clock
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import cause_of
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.audio import from_pcm
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.util.deadline import deadline
 
 _PATIENCE = 120
 """Seconds allowed beyond the audio's length. A first download has to fit."""

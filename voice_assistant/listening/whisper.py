@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from voice_assistant import downloads
 from voice_assistant.errors import ModelError, cause_of
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.activity import passages
 from voice_assistant.listening.audio import Samples
 from voice_assistant.listening.model_folder import model_folder
 from voice_assistant.listening.priming import likely_terms, recase, respell
+from voice_assistant.util import downloads
 
 # The encoder's time follows its window. Under 10 s, or with no silence after the speech, Whisper
 # repeats itself.

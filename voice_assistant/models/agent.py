@@ -24,8 +24,8 @@ from host_shim.api import (
     TurnUsage,
     Usage,
 )
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import BadInputError, ModelError
+from voice_assistant.util.deadline import deadline
 
 SESSION_PREFIX = "voice-model-"
 # A session is reused, as an agent takes seconds to start, until its history gets costly.

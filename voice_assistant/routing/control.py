@@ -6,9 +6,9 @@ from itertools import takewhile
 from typing import Any
 
 from voice_assistant.events import Action, Decision
-from voice_assistant.language import language
 from voice_assistant.routing import RoutingRequest
-from voice_assistant.routing.words import Words, contains_any, is_question, opening, phrases, words
+from voice_assistant.text.language import language
+from voice_assistant.text.words import Words, contains_any, is_question, opening, phrases, words
 
 PADDING = frozenset({"filler", "polite", "request", "thanks", "okay", "backchannel"})
 """Meanings that leave the phrase beside them as it is."""

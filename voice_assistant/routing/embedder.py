@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from voice_assistant.downloads import fetch
 from voice_assistant.errors import ModelError
+from voice_assistant.util.downloads import fetch
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,10 +6,10 @@ from functools import cache
 from itertools import pairwise
 
 from host_shim.api import Embedder
-from voice_assistant.language import known_languages, language
 from voice_assistant.routing import Situation
 from voice_assistant.routing.control import PADDING
-from voice_assistant.routing.words import (
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.words import (
     Words,
     clauses,
     contains_any,

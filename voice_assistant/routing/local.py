@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from host_shim.api import Embedder
 from voice_assistant.events import Action, Decision
-from voice_assistant.language import language
 from voice_assistant.routing import LookUp, RoutingRequest
 from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
 from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
 from voice_assistant.routing.places import named_project, place, reach_back
 from voice_assistant.routing.topics import without_opening
-from voice_assistant.routing.words import clauses, words
+from voice_assistant.text.language import language
+from voice_assistant.text.words import clauses, words
 
 _POSSIBLE = 0.38
 _LIKELY = 0.42

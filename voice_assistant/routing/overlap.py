@@ -5,9 +5,9 @@ from difflib import SequenceMatcher
 from functools import cache
 from itertools import groupby
 
-from voice_assistant.language import known_languages, language
 from voice_assistant.routing.control import meanings
-from voice_assistant.routing.words import Words, contains, is_question, opening, phrases, words
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.words import Words, contains, is_question, opening, phrases, words
 
 _LISTENING = frozenset({"backchannel", "okay", "yes", "filler"})
 _URGENT = ("stop", "no", "negation", "wait", "hush", "abort", "drop", "yes")

@@ -7,16 +7,16 @@ from typing import Protocol, get_args
 from msgspec.structs import replace
 
 from host_shim.api import Clock, Usage
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import cause_of
 from voice_assistant.events import Action, Decision
-from voice_assistant.language import language
 from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
 from voice_assistant.routing.control import control_decision
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.places import check_place
 from voice_assistant.routing.targets import aim, choice, named_cancel
-from voice_assistant.timings import total_usage
+from voice_assistant.text.language import language
+from voice_assistant.util.deadline import deadline
+from voice_assistant.util.usage import total_usage
 
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
 _LOCAL_TIMEOUT = 10.0

@@ -7,7 +7,6 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from voice_assistant.events import Decision
-from voice_assistant.language import language
 from voice_assistant.routing import LookUp, Places, RoutingRequest, Thread
 from voice_assistant.routing.targets import ask_which, follows_on
 from voice_assistant.routing.topics import (
@@ -18,7 +17,8 @@ from voice_assistant.routing.topics import (
     keywords,
     terms,
 )
-from voice_assistant.routing.words import contains_any, phrases, words
+from voice_assistant.text.language import language
+from voice_assistant.text.words import contains_any, phrases, words
 
 _LONGEST_READ = 2000
 _SHARED_TERMS = 2

@@ -7,11 +7,11 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from voice_assistant.events import Decision
-from voice_assistant.language import known_languages, language
 from voice_assistant.routing import KnownTask, RoutingRequest
 from voice_assistant.routing.control import PADDING, meanings
 from voice_assistant.routing.topics import best_matches, keywords, terms
-from voice_assistant.routing.words import (
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.words import (
     Words,
     contains,
     contains_any,

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import pairwise
 from typing import TypeVar
 
-from voice_assistant.language import known_languages, language
 from voice_assistant.routing.control import PADDING
-from voice_assistant.routing.words import is_unspaced, phrases, words
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.words import is_unspaced, phrases, words
 
 _T = TypeVar("_T")
 _LONGEST_READ = 2000

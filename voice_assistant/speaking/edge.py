@@ -6,10 +6,10 @@ import re
 import anyio.to_thread
 
 from host_shim.api import Clock
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.speaking import Audio
 from voice_assistant.speaking.pronounce import pronounce
+from voice_assistant.util.deadline import deadline
 
 DEFAULT_VOICES = {
     "en": "en-US-EmmaMultilingualNeural",

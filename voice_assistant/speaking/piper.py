@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import anyio.to_thread
 
-from voice_assistant.downloads import fetch
 from voice_assistant.errors import BadInputError, VoiceError
 from voice_assistant.speaking import Audio
 from voice_assistant.speaking.pronounce import pronounce
+from voice_assistant.util.downloads import fetch
 
 if TYPE_CHECKING:
     import piper

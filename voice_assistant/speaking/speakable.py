@@ -6,9 +6,9 @@ That is why the chunking cannot matter.
 
 import re
 
-from voice_assistant.language import language as load_language
 from voice_assistant.speaking.plain import UNSPOKEN, plain
 from voice_assistant.speaking.sentences import CJK, Splitter, bounded
+from voice_assistant.text.language import language as load_language
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\r\n]{0,2048}(?:\x07|\x1b\\)|[ -/]?[0-~])"

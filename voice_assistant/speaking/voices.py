@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 from host_shim.api import Clock
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import BadInputError, VoiceError, cause_of
-from voice_assistant.language import language as load_language
 from voice_assistant.speaking import Audio, Voice, edge, piper
 from voice_assistant.speaking.speakable import speakable
+from voice_assistant.text.language import language as load_language
+from voice_assistant.util.deadline import deadline
 
 T = TypeVar("T")
 

@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from voice_assistant.api.frames import Frame, Notice, Output, Playback, Sentence
 from voice_assistant.consumer import Consumer
 from voice_assistant.plugin import VoicePlugin
 from voice_assistant.speaking import SAMPLE_RATE, Audio
-from voice_assistant.transports import Frame, Notice, Output, Playback, Sentence
 
 
 class SilentVoice:

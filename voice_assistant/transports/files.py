@@ -8,11 +8,11 @@ from pathlib import Path
 
 import anyio
 
+from voice_assistant.api.frames import Frame, Notice, Output, Sentence
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.plugin import VoicePlugin
 from voice_assistant.speaking import SAMPLE_RATE
-from voice_assistant.transports import Frame, Notice, Output, Sentence
 
 _PAUSE = bytes(2 * SAMPLE_RATE // 4)
 """After each sentence, as voices hand them over with their dead air trimmed."""

@@ -11,10 +11,10 @@ import anyio
 
 from host_shim.api import Clock, StoreError
 from voice_assistant import listening, speaking
+from voice_assistant.api.frames import Frame, Output, Playback, Sentence
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.listener import Key, Listener
-from voice_assistant.transports import Frame, Output, Playback, Sentence
 
 _BLOCK_SECONDS = 0.032
 _ECHO_SECONDS = 0.3

@@ -7,14 +7,14 @@ from anyio.abc import TaskGroup
 from starlette.websockets import WebSocket
 
 from host_shim.api import Clock, StoreError
+from voice_assistant.api.results import Rejected
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import BadInputError, VoiceAssistantError
-from voice_assistant.limits import MAX_ID_LENGTH, TooLargeError
 from voice_assistant.listening import SAMPLE_RATE
 from voice_assistant.listening.listener import Listener
 from voice_assistant.listening.vocabulary import Vocabulary, corrections_between
-from voice_assistant.results import Rejected
 from voice_assistant.transports import wire
+from voice_assistant.util.limits import MAX_ID_LENGTH, TooLargeError
 
 MAX_FRAME_BYTES = 8 << 20
 """Room for 1 MiB of text however JSON escapes it."""

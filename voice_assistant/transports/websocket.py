@@ -9,8 +9,9 @@ import anyio
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from host_shim.api import Clock, Event
-from voice_assistant.deadline import deadline
-from voice_assistant.transports import Frame, Notice, Output, Playback, Sentence, Transcript, wire
+from voice_assistant.api.frames import Frame, Notice, Output, Playback, Sentence, Transcript
+from voice_assistant.transports import wire
+from voice_assistant.util.deadline import deadline
 
 STALL_SECONDS = 30
 """How long a client may leave a frame untaken."""

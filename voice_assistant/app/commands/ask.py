@@ -17,10 +17,10 @@ from voice_assistant.app.reading import open_reader
 from voice_assistant.app.service_client import Service, find_owner
 from voice_assistant.app.settings import Settings, UsageError
 from voice_assistant.app.speech import write_speech
-from voice_assistant.conversation import new_id
 from voice_assistant.errors import BadInputError
-from voice_assistant.language import language
+from voice_assistant.text.language import language
 from voice_assistant.transports.files import FileTransport, WavFile
+from voice_assistant.util.ids import new_id
 
 if TYPE_CHECKING:
     from voice_assistant.app.runtime import Runtime

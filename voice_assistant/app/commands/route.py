@@ -11,10 +11,10 @@ from voice_assistant.app.inputs import text_argument
 from voice_assistant.app.options import Json, command
 from voice_assistant.app.settings import Settings
 from voice_assistant.app.transcript import fallback_notice
-from voice_assistant.limits import check_text
 from voice_assistant.routing import Decision, RoutingRequest, Situation
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.pipeline import decide
+from voice_assistant.util.limits import check_text
 
 
 @command("Models")

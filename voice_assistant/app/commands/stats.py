@@ -10,7 +10,7 @@ from voice_assistant.app import terminal
 from voice_assistant.app.options import Json, command
 from voice_assistant.app.reading import conversations, known_session, open_reader
 from voice_assistant.app.settings import Settings
-from voice_assistant.timings import Summary, summarize
+from voice_assistant.log.timings import Summary, summarize
 
 
 @command("Store")

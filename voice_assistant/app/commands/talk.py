@@ -12,8 +12,8 @@ from voice_assistant.app.conversations import check_is_conversation
 from voice_assistant.app.inputs import session_argument
 from voice_assistant.app.options import command
 from voice_assistant.app.settings import Settings, UsageError
-from voice_assistant.conversation import new_id
 from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.util.ids import new_id
 
 
 @command("Terminal", "Place", "Agent", "Models", "Speech", until_stopped=True)

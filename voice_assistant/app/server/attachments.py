@@ -11,7 +11,7 @@ from voice_assistant.app.runtime import Runtime
 from voice_assistant.app.server.responses import disposition, json_response, read_body, read_query
 from voice_assistant.app.server.sessions import stored, visiting
 from voice_assistant.events import AudioKept, FileHeld
-from voice_assistant.limits import MAX_FILE_BYTES
+from voice_assistant.util.limits import MAX_FILE_BYTES
 
 _UNKNOWN = "application/octet-stream"
 _INERT = {"image/png", "image/jpeg", "image/gif", "image/webp", "audio/wav"}

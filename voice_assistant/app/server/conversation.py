@@ -16,13 +16,13 @@ from voice_assistant.app.server.clients import Clients, FullError, Seat
 from voice_assistant.app.server.relay import relay
 from voice_assistant.app.server.responses import read_query
 from voice_assistant.consumer import Consumer
-from voice_assistant.conversation import new_id
-from voice_assistant.deadline import deadline
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.listener import Listener
 from voice_assistant.transports import wire
 from voice_assistant.transports.receiver import FloodError, Receiver
 from voice_assistant.transports.websocket import WebSocketTransport
+from voice_assistant.util.deadline import deadline
+from voice_assistant.util.ids import new_id
 
 _PARTING_SECONDS = 2
 _NORMAL, _REFUSED, _TRY_LATER = 1000, 1008, 1013

@@ -9,9 +9,9 @@ from host_shim.api import HostError
 from voice_assistant.app import parts
 from voice_assistant.app.runtime import Runtime
 from voice_assistant.app.server.sessions import stored
-from voice_assistant.deadline import deadline
 from voice_assistant.transports import wire
 from voice_assistant.transports.websocket import STALL_SECONDS
+from voice_assistant.util.deadline import deadline
 
 _WAIT_SECONDS = 60
 _READ_ONLY = wire.Error("session_busy", "Another server has this conversation. It is only shown.")

@@ -10,8 +10,8 @@ from starlette.responses import Response
 
 from host_shim.api import HostError, SessionBusyError, StoreError, UnknownSessionError
 from voice_assistant.errors import BadInputError, ModelError, VoiceAssistantError, VoiceError
-from voice_assistant.limits import TooLargeError
 from voice_assistant.transports.receiver import MAX_FRAME_BYTES
+from voice_assistant.util.limits import TooLargeError
 
 _T = TypeVar("_T")
 

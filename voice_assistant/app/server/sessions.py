@@ -17,8 +17,8 @@ from voice_assistant.app.server.clients import Clients
 from voice_assistant.app.server.responses import json_response, read_json, read_query
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import BadInputError
+from voice_assistant.log.timings import summarize
 from voice_assistant.models.agent import SESSION_PREFIX
-from voice_assistant.timings import summarize
 
 Seq = Annotated[int, msgspec.Meta(ge=-1, le=2**31 - 1)]
 _Limit = Annotated[int, msgspec.Meta(ge=1, le=200)]

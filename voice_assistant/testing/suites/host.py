@@ -7,9 +7,9 @@ import anyio
 import pytest
 
 from host_shim import api
+from voice_assistant.api.results import Accepted
 from voice_assistant.events import TaskObservation, UtteranceEnd
 from voice_assistant.plugin import VoicePlugin
-from voice_assistant.results import Accepted
 from voice_assistant.testing.agent import Fail, Report, ScriptedAgent
 from voice_assistant.testing.clock import VirtualClock, until
 from voice_assistant.testing.probe import AgentProbe

@@ -1,0 +1,1 @@
+"""The values that cross the plugin's border: frames, tool schemas and results."""

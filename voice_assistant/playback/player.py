@@ -1,0 +1,256 @@
+"""Plays a conversation's queue to one transport, and logs what was heard."""
+
+from collections import deque
+from functools import partial
+
+import anyio
+
+from host_shim.api import Event, StoreError
+from voice_assistant.api.frames import Notice, Playback, Sentence
+from voice_assistant.events import SentenceHeard, UtteranceEnd
+from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.state import Speech
+from voice_assistant.playback import queue
+from voice_assistant.playback.outbox import Outbox
+from voice_assistant.speaking import Audio, Voice
+from voice_assistant.util.deadline import deadline
+
+_SENTENCES_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 4
+_RESERVE_SECONDS = 1.0
+_SYNTHESIS_SECONDS = 120
+"""A backstop for a voice with no deadline of its own. It allows for a first download."""
+_SECONDS_PER_CHARACTER = 0.1
+"""A slow pace, for a transport that voices the text itself."""
+_ECHO_TAIL_SECONDS = 0.3
+_PRIORITY = {"acknowledgement": 0, "reply": 0}
+
+
+class Player:
+    def __init__(
+        self, conversation: Conversation, outbox: Outbox, voice: Voice | None, floor: anyio.Lock
+    ) -> None:
+        self.outbox = outbox
+        self.audible = outbox.output != "text"
+        self.playing: Speech | None = None
+        """The message of which a sentence has gone out."""
+        self.skipped: set[str] = set()
+        """Utterances that could not be played here. They stay unheard for the next listener."""
+        self.silent_since: float | None = None
+        """Since when the transport has owed an acknowledgement."""
+        self._conversation = conversation
+        self._clock = conversation.clock
+        self._voice = voice
+        self._floor = floor
+        self._utterance: str | None = None
+        self._scope = anyio.CancelScope()
+        self._lengths: dict[int, float] = {}
+        """The seconds of each sentence that was sent in this utterance."""
+        self._progressed = 0.0
+        self._recent: deque[str] = deque(maxlen=_MOST_IN_FLIGHT + 1)
+        self._paused = False
+        self._voice_failing = False
+
+    @property
+    def idle(self) -> bool:
+        return all(s.utterance in self.skipped for s in self._conversation.state.queue.values())
+
+    def audible_words(self) -> str:
+        """What the microphone could be picking up from the speaker right now."""
+        ringing = self._clock.now() - self._progressed < _ECHO_TAIL_SECONDS
+        return " ".join(self._recent) if self.playing or ringing else ""
+
+    def pause(self) -> None:
+        if self.playing and self.audible and not self._paused:
+            self._paused = True
+            self.outbox.post(Playback("pause"))
+
+    def play_on(self) -> None:
+        if self._paused:
+            self._paused = False
+            self._made_progress()
+            self.outbox.post(Playback("resume"))
+
+    async def acknowledge(self, utterance: str, sentence: int) -> None:
+        """Log the sentence as heard, unless it was never sent or its utterance is over."""
+        if utterance == self._utterance and sentence in self._lengths:
+            await self._conversation.write(partial(self._log_heard, utterance, sentence))
+
+    async def run(self) -> None:
+        conversation = self._conversation
+        unsubscribe = conversation.session.subscribe(self._stop_if_cut)
+        try:
+            await conversation.until(lambda: conversation.caught_up)
+            while True:
+                await conversation.until(self._next)
+                async with self._floor:
+                    if speech := self._next():
+                        await self._deliver(speech)
+        finally:
+            unsubscribe()
+
+    def _next(self) -> Speech | None:
+        """Answers to the user go first, then the rest in order. Nothing while the user speaks."""
+        conversation = self._conversation
+        if conversation.unrouted:
+            return None
+        queued = (s for s in conversation.state.queue.values() if s.utterance not in self.skipped)
+        speech = min(queued, key=lambda s: (_PRIORITY.get(s.kind, 1), s.order), default=None)
+        return speech if speech and (speech.whole or speech.sentences) else None
+
+    def _stop_if_cut(self, event: Event) -> None:
+        end = event.data
+        if isinstance(end, UtteranceEnd) and end.utterance_id == self._utterance:
+            self._scope.cancel()
+            if end.state == "interrupted":
+                self._flush()
+            self.playing = self.silent_since = None
+
+    async def _deliver(self, speech: Speech) -> None:
+        utterance = self._utterance = str(speech.utterance)
+        self._lengths = {}
+        self._scope = anyio.CancelScope()
+        try:
+            with self._scope:
+                if self.audible:
+                    await self._play(speech, utterance)
+                else:
+                    await self._show(speech, utterance)
+                    await self._complete(speech, utterance, displayed=True)
+        except StoreError as error:
+            self.skipped.add(utterance)
+            self.outbox.post(Notice("store", str(error)))
+        finally:
+            self._utterance = self.playing = None
+            self._conversation.changed()
+
+    async def _play(self, speech: Speech, utterance: str) -> None:
+        """Returns when the message is over, has to be skipped, or has yielded to an answer."""
+        sent, mute = speech.heard, False
+        while True:
+            in_flight = sent - speech.heard
+            wanted = self._next() is speech and sent < len(speech.sentences) and not mute
+            if wanted and self._has_room(speech.heard, sent):
+                if audio := await self._synthesize(speech.sentences[sent]):
+                    sent += await self._send(speech, sent, audio)
+                else:
+                    mute = True
+            elif in_flight:
+                if not await self._await_acknowledgement(speech):
+                    return self._give_up(speech, utterance)
+            elif mute:
+                return await self._fall_back_to_text(speech, utterance)
+            elif speech.whole and sent == len(speech.sentences):
+                return await self._complete(speech, utterance, displayed=not sent)
+            elif (due := self._next()) is not speech and (due or self.playing is None):
+                return None
+            else:
+                await self._conversation.next_change()
+
+    def _has_room(self, playing: int, sent: int) -> bool:
+        """One sentence ahead, or more if that one is over before a long one could be made."""
+        if sent - playing < _SENTENCES_IN_FLIGHT:
+            return True
+        reserve = sum(self._lengths.get(index, 0) for index in range(playing + 1, sent))
+        short = self.outbox.output == "audio" and reserve < _RESERVE_SECONDS
+        return short and sent - playing < _MOST_IN_FLIGHT
+
+    async def _synthesize(self, text: str) -> Audio | None:
+        if self.outbox.output == "speech":
+            return Audio(b"")
+        cause = "No voice is set up." if self._voice is None else "The voice did not answer."
+        try:
+            with deadline(self._clock, _SYNTHESIS_SECONDS):
+                if self._voice:
+                    audio = await self._voice.synthesize(text)
+                    self._voice_failing = False
+                    if audio.notice:
+                        self.outbox.post(Notice("voice", audio.notice))
+                    return audio
+        except Exception as error:
+            cause = str(error)
+        if not self._voice_failing:
+            self.outbox.post(Notice("voice", f"{cause} Replies are shown as text."))
+        self._voice_failing = True
+        return None
+
+    async def _send(self, speech: Speech, index: int, audio: Audio) -> bool:
+        """Send the sentence, unless something has come to go before it during its synthesis."""
+        await self._conversation.until(lambda: not self._conversation.unrouted)
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        if self._next() is not speech:
+            return False
+        text = speech.sentences[index]
+        if self.playing is None:
+            self._recent.clear()
+        self.playing = speech
+        self._recent.append(text)
+        self._lengths[index] = audio.seconds or len(text) * _SECONDS_PER_CHARACTER
+        if index == speech.heard:
+            self._progressed = self._clock.now()
+        self.silent_since = self.silent_since or self._clock.now()
+        self._conversation.stopwatch.sent(
+            str(speech.utterance), index, audio.seconds, self._clock.now()
+        )
+        pcm = audio.pcm if self.outbox.output == "audio" else None
+        self.outbox.post(Sentence(str(speech.utterance), index, text, pcm))
+        return True
+
+    async def _await_acknowledgement(self, speech: Speech) -> bool:
+        """Wait for anything to happen. False when the oldest sentence in flight is overdue."""
+        patience = self._lengths[speech.heard] + self._conversation.settings.playback_timeout
+        remaining = self._progressed + patience - self._clock.now()
+        if remaining <= 0 and not self._paused:
+            return False
+        await self._conversation.next_change(None if self._paused else remaining)
+        return True
+
+    def _give_up(self, speech: Speech, utterance: str) -> None:
+        self.skipped.add(utterance)
+        self._flush()
+        self.outbox.post(Notice("playback", "Playback stalled. What is left stays unheard."))
+
+    async def _fall_back_to_text(self, speech: Speech, utterance: str) -> None:
+        self.playing = None
+        await self._show(speech, utterance)
+        if speech.lasting:
+            self.skipped.add(utterance)
+        else:
+            await self._complete(speech, utterance, displayed=True)
+
+    async def _show(self, speech: Speech, utterance: str) -> None:
+        shown = speech.heard
+        while shown < len(speech.sentences) or not speech.whole:
+            if shown < len(speech.sentences):
+                await self.outbox.post(Sentence(utterance, shown, speech.sentences[shown])).wait()
+                shown += 1
+            else:
+                await self._conversation.next_change()
+
+    async def _complete(self, speech: Speech, utterance: str, *, displayed: bool) -> None:
+        async def complete(commit: Commit) -> None:
+            if speech.utterance == utterance:
+                commit.add(*self._conversation.stopwatch.stop())
+                queue.complete(commit, speech, displayed=displayed)
+
+        await self._conversation.write(complete)
+
+    async def _log_heard(self, utterance: str, sentence: int, commit: Commit) -> None:
+        speech = self._conversation.state.speeches[utterance]
+        if speech.utterance != utterance or sentence != speech.heard:
+            return
+        self._made_progress()
+        if sentence + 1 not in self._lengths:
+            self.silent_since = None
+        timed = self._conversation.stopwatch.heard(utterance, sentence, self._clock.now())
+        commit.add(*timed, SentenceHeard(utterance, sentence))
+        if speech.whole and sentence == len(speech.sentences) - 1:
+            queue.complete(commit, speech)
+
+    def _made_progress(self) -> None:
+        self._progressed = self._clock.now()
+        self.silent_since = self.silent_since and self._progressed
+
+    def _flush(self) -> None:
+        if self.playing:
+            self.outbox.post(Playback("flush"))
+        self._lengths = {}

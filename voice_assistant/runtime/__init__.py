@@ -1,0 +1,1 @@
+"""Opening conversations, putting their parts together, and connecting transports."""

@@ -1,0 +1,1 @@
+"""The parts that look after a task and its agent."""

@@ -1,0 +1,144 @@
+"""The task sessions that a conversation has open, and how long their agents stay."""
+
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from host_shim.api import Agent, AgentOptions, Session, SessionBusyError
+from voice_assistant.events import AgentBinding
+from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.state import Task
+from voice_assistant.util.ids import new_id
+
+_MOST_IDLE = 4
+
+Holders = dict[str, "AgentPool"]
+"""Who has each open task session. All conversations share it, as one may take up another's work."""
+
+
+class AgentPool:
+    def __init__(
+        self, conversation: Conversation, holders: Holders, at_work: Callable[[str], bool]
+    ) -> None:
+        self._conversation = conversation
+        self._state = conversation.state
+        self._holders = holders
+        self._at_work = at_work
+        self._agents: dict[str, Agent] = {}
+        self._idle_since: dict[str, float] = {}
+        self._timing = False
+
+    def binding(
+        self, *, continues: Task | None = None, workspace: str | None = None
+    ) -> AgentBinding:
+        """The session for the next task: an earlier one if it is free, or else a new one."""
+        conversation, state = self._conversation, self._state
+        options = conversation.session.options
+        if conversation.settings.mode == "speech-shell":
+            return AgentBinding(conversation.session.id, options, continuous=False)
+        if workspace and workspace != options.workspace:
+            return self.binding_of(new_id("work"), workspace)
+        continuous = conversation.settings.session_policy == "continuous"
+        earlier = state.unused or (state.continuous if continuous else None)
+        if continues and continues.session_id != conversation.session.id:
+            earlier = state.bindings[continues.session_id]
+            options = self.binding_of("", earlier.options.workspace).options
+        if earlier and self.is_taken(earlier.task_session_id):
+            return AgentBinding(new_id("work"), options, continuous=False)
+        if earlier and _same_agent(earlier.options, options):
+            return AgentBinding(earlier.task_session_id, options, earlier.continuous)
+        return AgentBinding(new_id("work"), options, continuous)
+
+    def binding_of(self, session_id: str, workspace: str) -> AgentBinding:
+        """Always with the agent that the user named this time, whichever the session had."""
+        options, main = self._conversation.session.options, self._state.continuous
+        if workspace != options.workspace:
+            options = replace(options, workspace=workspace, cwd=None)
+        return AgentBinding(session_id, options, bool(main and main.task_session_id == session_id))
+
+    def is_taken(self, session_id: str) -> bool:
+        holder = self._holders.get(session_id)
+        if holder and holder is not self and session_id not in holder._idle_since:
+            return True
+        return any(task.session_id == session_id for task in self._state.active.values())
+
+    async def open(self, binding: AgentBinding, commit: Commit) -> tuple[Session, Agent]:
+        """After the commit, an agent with no task is idle. Raises `HostError`."""
+        conversation, session_id = self._conversation, binding.task_session_id
+        if (holder := self._holders.get(session_id, self)) is not self:
+            if session_id not in holder._idle_since:
+                raise SessionBusyError("That conversation is at work on another task.")
+            holder._forget(session_id)
+        self._holders[session_id] = self
+        self._idle_since.pop(session_id, None)
+        commit.cleanups.append(partial(self.rest, session_id))
+        session = await conversation.host.open_session(
+            session_id, parent=conversation.session.id, workspace=binding.options.workspace
+        )
+        options, named = binding.options, conversation.session.options
+        if options.preset == named.preset:  # A task that waited through a restart has older ones.
+            options = replace(named, workspace=options.workspace, cwd=options.cwd)
+        agent = await conversation.host.agent(
+            session, replace(options, **self._state.choices(options))
+        )
+        self._agents[session_id] = agent
+        return session, agent
+
+    async def rest(self, session_id: str) -> None:
+        """Stop the session's agent once it has been idle for long enough."""
+        if self._holders.get(session_id) is not self or self._at_work(session_id):
+            return
+        self._idle_since[session_id] = self._conversation.clock.now()
+        for oldest in list(self._idle_since)[:-_MOST_IDLE]:
+            await self.close(oldest)
+        if not self._timing:
+            self._timing = True
+            self._conversation.spawn(self._stop_when_idle)
+
+    async def stop_idle(self, *, longer_than: float = 0) -> int:
+        """Call it from a job, so that no task starts meanwhile. Returns how many were stopped."""
+        latest = self._conversation.clock.now() - longer_than
+        stopped = 0
+        for session_id in [key for key, since in self._idle_since.items() if since <= latest]:
+            stopped += session_id in self._agents
+            await self.close(session_id)
+        return stopped
+
+    async def close(self, session_id: str) -> None:
+        if self._holders.get(session_id) is not self:
+            return
+        agent = self._agents.get(session_id)
+        self._forget(session_id)
+        if session_id != self._conversation.session.id:
+            await self._conversation.host.close_session(session_id)
+        elif agent and not self._conversation.closed:
+            await agent.cancel({"kind": "idle"})
+
+    async def aclose(self) -> None:
+        for session_id in [key for key, holder in self._holders.items() if holder is self]:
+            await self.close(session_id)
+
+    def _forget(self, session_id: str) -> None:
+        del self._holders[session_id]
+        self._agents.pop(session_id, None)
+        self._idle_since.pop(session_id, None)
+
+    async def _stop_when_idle(self) -> None:
+        conversation = self._conversation
+        timeout = conversation.settings.idle_timeout
+
+        async def stop(_: Commit) -> None:
+            await self.stop_idle(longer_than=timeout)
+
+        while self._idle_since:
+            due = min(self._idle_since.values()) + timeout
+            await conversation.clock.sleep(due - conversation.clock.now())
+            conversation.post(stop)
+            await conversation.until(lambda: conversation.caught_up)
+        self._timing = False
+
+
+def _same_agent(earlier: AgentOptions, now: AgentOptions) -> bool:
+    """Whether one history can serve both: a new model can take it over, another agent cannot."""
+    return (earlier.preset, earlier.workspace) == (now.preset, now.workspace)

@@ -1,0 +1,1 @@
+"""Words, stems, numbers, language codes and the language files."""

@@ -1,0 +1,46 @@
+"""The fixed phrases of a language: one TOML file each, in `languages/`."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+_FOLDER = files("voice_assistant.text") / "languages"
+
+
+@dataclass(frozen=True)
+class Language:
+    code: str
+    phrases: dict[str, str]
+    """What the assistant says, as `str.format` templates."""
+    control: dict[str, list[str]]
+    """What the user may say, by meaning."""
+    examples: dict[str, list[str]]
+    """Utterances that the local router compares with, by intent."""
+    cues: dict[str, list[str]]
+    """Words that speak for an intent wherever they stand."""
+    grammar: dict[str, list[str]]
+    """Classes of words, by which the local router knows an instruction."""
+    numbers: dict[str, int]
+    """The words that numbers are spoken with."""
+
+    def say(self, name: str, /, **values: object) -> str:
+        return self.phrases[name].format(**values)
+
+
+@cache
+def known_languages() -> tuple[str, ...]:
+    names = (file.name for file in _FOLDER.iterdir())
+    return tuple(sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml")))
+
+
+@cache
+def language(code: str) -> Language:
+    """The language's phrases, with English for each one that it lacks."""
+    base = code.lower().replace("_", "-").partition("-")[0]
+    if base not in known_languages():
+        return language("en")
+    data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
+    english = {} if base == "en" else language("en").phrases
+    tables = ("control", "examples", "cues", "grammar", "numbers")
+    return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))
