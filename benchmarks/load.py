@@ -16,14 +16,13 @@ from tests.faults.kills import AGENT
 from tests.server.rig import ENDINGS, Client, start
 from tests.service import Service
 from tests.speech import speak
-from voice_assistant.app.process import share_one_heap
-from voice_assistant.app.server.clients import make_room_for
+from voice_assistant.app.process.limits import raise_open_file_limit, share_one_heap
 from voice_assistant.testing import until
 
 
 async def conversations(folder: Path, count: int = 500) -> None:
     """Each runs a real command, and all ask in the same moment."""
-    make_room_for(count)
+    raise_open_file_limit(count)
     with Service(folder, "--max-connections", str(count), stderr=subprocess.DEVNULL) as service:
         (service.workspace / "Makefile").write_text("check:\n\t@echo ran >> runs\n")
         clients = [await service.connect(audio=0) for _ in range(count)]

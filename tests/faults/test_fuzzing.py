@@ -13,7 +13,7 @@ from host_shim import open_archive
 from host_shim.api import HostError
 from tests.server.rig import start
 from voice_assistant import VoicePlugin
-from voice_assistant.app.transcript import Transcript
+from voice_assistant.app.console.transcript import Transcript
 from voice_assistant.log.timings import summarize
 from voice_assistant.transports import wire
 

@@ -15,8 +15,8 @@ from examples.minimal_host import open_minimal_host
 from examples.provider_transport import ProviderTransport
 from host_shim.stores import open_store
 from tests.server.rig import Client
-from voice_assistant.app.server import conversation
 from voice_assistant.app.server.clients import Clients
+from voice_assistant.app.server.routes import conversation
 from voice_assistant.app.server.sockets import Server
 from voice_assistant.testing import RecordingTransport
 from voice_assistant.testing.suites import HostSuite, StoreSuite, TransportSuite

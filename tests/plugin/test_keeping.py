@@ -12,7 +12,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 
 from host_shim.api import AgentOffer, Choice
 from voice_assistant import BadInputError
-from voice_assistant.app.forking import fork_conversation
+from voice_assistant.app.server.forking import fork_conversation
 from voice_assistant.log.timings import summarize
 
 

@@ -71,7 +71,7 @@ def surface():
         for kind in typing.get_args(kinds):
             yield f"frame {way} {kind.__struct_config__.tag} {keys(kind)}".strip()
     yield from (f"event {kind.event_type} {keys(kind)}".strip() for kind in EVENT_TYPES)
-    for file in sorted((Path(voice_assistant.__file__).parent / "app/server").glob("*.py")):
+    for file in sorted((Path(voice_assistant.__file__).parent / "app/server/routes").glob("*.py")):
         paths = re.findall(r'"(/(?:api/|ws|health)[^"`]*)"', file.read_text(encoding="utf-8"))
         yield from (f"route {path}" for path in paths)
 

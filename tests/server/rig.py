@@ -19,8 +19,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 
 from tests.speech import silence, speak, transcriber
-from voice_assistant.app.runtime import open_runtime
-from voice_assistant.app.server.service import open_entrance, serving
+from voice_assistant.app.assembly.runtime import open_runtime
+from voice_assistant.app.server.service import open_endpoint, serving
 from voice_assistant.app.settings import Settings
 from voice_assistant.testing.clock import until
 
@@ -145,12 +145,12 @@ class Client:
 
 
 class Service:
-    def __init__(self, runtime, entrance, stack):
+    def __init__(self, runtime, endpoint, stack):
         self.runtime = runtime
         self.workspace = runtime.settings.workspace
-        self.address = entrance.addresses[0]
-        self.port = entrance.socket.getsockname()[1]
-        self.link = entrance.link(self.address)
+        self.address = endpoint.addresses[0]
+        self.port = endpoint.socket.getsockname()[1]
+        self.link = endpoint.link(self.address)
         self.stack = stack
 
     def open(self, headers=BEARER, options=None, **query):
@@ -201,10 +201,10 @@ class Service:
 async def start(folder, *, clock=None, warm=False, **settings):
     defaults = {"data_dir": folder / "data", "port": 0, "token": TOKEN, "voice": "piper"}
     settings = Settings(workspace=project(folder), **defaults | settings)
-    with open_entrance(settings) as entrance:
+    with open_endpoint(settings) as endpoint:
         async with open_runtime(settings, clock=clock) as runtime:
             if warm:
                 runtime = dataclasses.replace(runtime, transcriber=transcriber())
                 await runtime.warm()
-            async with serving(runtime, entrance), AsyncExitStack() as stack:
-                yield Service(runtime, entrance, stack)
+            async with serving(runtime, endpoint), AsyncExitStack() as stack:
+                yield Service(runtime, endpoint, stack)

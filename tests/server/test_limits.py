@@ -11,7 +11,7 @@ from websockets.exceptions import ConnectionClosed
 
 from tests.server.rig import Client, start
 from tests.speech import silence
-from voice_assistant.app.server.clients import make_room_for
+from voice_assistant.app.process.limits import raise_open_file_limit
 from voice_assistant.testing.clock import until
 from voice_assistant.transports import receiver
 from voice_assistant.transports.websocket import STALL_SECONDS, WebSocketTransport
@@ -121,7 +121,7 @@ async def test_a_client_that_vanishes_in_mid_sentence_has_not_heard_it(service):
 
 
 async def test_500_conversations_run_at_once_and_one_more_is_refused(tmp_path):
-    make_room_for(1000)  # The clients' ends are in this process too.
+    raise_open_file_limit(1000)  # The clients' ends are in this process too.
     async with start(tmp_path, max_connections=500) as service:
         clients = []
         for _ in range(25):  # Each waiting client polls, in the server's own loop.

@@ -8,7 +8,7 @@ from importlib.metadata import version
 import typer
 
 from host_shim.api import HostError
-from voice_assistant.app.process import share_one_heap
+from voice_assistant.app.process.limits import share_one_heap
 from voice_assistant.app.settings import UsageError
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import VoiceAssistantError

@@ -50,7 +50,7 @@ def is_interactive() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-def exhibit(text: str) -> None:
+def show_quoted(text: str) -> None:
     """What the user is asked to approve, whole, on standard error with the prompt."""
     if text.strip():
         typer.echo(textwrap.indent(plain(text.rstrip()), "    | ", lambda _: True), err=True)

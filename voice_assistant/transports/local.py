@@ -21,7 +21,7 @@ _ECHO_SECONDS = 0.3
 """How long a room rings after the speaker has stopped."""
 
 
-class Reel:
+class SentenceQueue:
     """The sentences that wait for the speaker. PortAudio's thread takes from it."""
 
     def __init__(self) -> None:
@@ -78,7 +78,7 @@ class LocalTransport:
         self._hands_free = hands_free
         self._headphones = headphones
         self._loop = asyncio.get_running_loop()
-        self._reel = Reel()
+        self._queue = SentenceQueue()
         self._heard: asyncio.Queue[bytes | Key] = asyncio.Queue()
         self._leaving: asyncio.Queue[tuple[float, Sentence]] = asyncio.Queue()
         self._lost = asyncio.Event()
@@ -86,13 +86,13 @@ class LocalTransport:
 
     @property
     def speaking(self) -> Sentence | None:
-        return self._reel.playing
+        return self._queue.playing
 
     async def send(self, frame: Frame) -> None:
         if isinstance(frame, Playback):
-            self._reel.obey(frame)
+            self._queue.obey(frame)
         elif isinstance(frame, Sentence) and frame.pcm is not None:
-            self._reel.add(frame)
+            self._queue.add(frame)
         self._show(frame)
 
     def press(self, key: Key) -> None:
@@ -137,7 +137,7 @@ class LocalTransport:
 
     def _fill(self, block: Any, *_: object) -> None:
         """On PortAudio's thread."""
-        pcm, ended = self._reel.take(len(block))
+        pcm, ended = self._queue.take(len(block))
         block[:] = pcm.ljust(len(block), b"\0")
         if pcm:
             self._audible_until = self._clock.now() + self._speaker_delay

@@ -1,4 +1,4 @@
-"""What a WebSocket client sends: checked, rationed, and handed to the consumer or the listener."""
+"""What a WebSocket client sends: checked, rate-limited, and passed to the consumer or listener."""
 
 from collections.abc import Awaitable, Callable
 
@@ -34,7 +34,7 @@ class FloodError(VoiceAssistantError):
     """Ends the connection. Dropping frames instead could change what an instruction says."""
 
 
-class _Ration:
+class _RateLimit:
     """A token bucket."""
 
     def __init__(self, clock: Clock, rate: float, burst: float, refusal: str) -> None:
@@ -50,7 +50,10 @@ class _Ration:
 
 
 class Receiver:
-    """Whatever may take long runs in `tasks`, so that audio and acknowledgements keep flowing."""
+    """Reads a client's frames and acts on each.
+
+    Whatever may take long runs in `tasks`, so that audio and acknowledgements keep flowing.
+    """
 
     def __init__(
         self,
@@ -68,9 +71,9 @@ class Receiver:
         self._tasks = tasks
         self._pending = 0
         too_many = f"More than {FRAMES_PER_SECOND} frames a second came."
-        self._frames = _Ration(clock, FRAMES_PER_SECOND, FRAME_BURST, too_many)
+        self._frames = _RateLimit(clock, FRAMES_PER_SECOND, FRAME_BURST, too_many)
         too_fast = f"Audio came at more than {AUDIO_SPEED} times real time."
-        self._audio = _Ration(clock, AUDIO_SPEED, AUDIO_BURST_SECONDS, too_fast)
+        self._audio = _RateLimit(clock, AUDIO_SPEED, AUDIO_BURST_SECONDS, too_fast)
 
     async def run(self, socket: WebSocket) -> None:
         """Returns when the client has left. Raises `FloodError`."""

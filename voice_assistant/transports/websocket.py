@@ -1,7 +1,7 @@
 """What a WebSocket client is sent, and in which order."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -25,6 +25,18 @@ _COMMANDS: dict[str, wire.Outgoing] = {
 }
 
 
+async def send_frame(socket: WebSocket, frame: wire.Outgoing | bytes, clock: Clock) -> bool:
+    """False if the socket is closed, or the client did not take the frame in time."""
+    # RuntimeError is how Starlette and uvicorn say that the socket is closed already.
+    with suppress(WebSocketDisconnect, RuntimeError), deadline(clock, STALL_SECONDS):
+        if isinstance(frame, bytes):
+            await socket.send_bytes(frame)
+        else:
+            await socket.send_text(wire.encode(frame))
+        return True
+    return False
+
+
 @dataclass(eq=False)
 class _Queued:
     sentence: Sentence
@@ -38,7 +50,7 @@ class WebSocketTransport:
     """Implements `Transport`. Events, sentences and short frames go out side by side.
 
     Events are read from the log at the client's pace, so none is ever queued here. Once the
-    client is `gone`, writing does nothing and raises nothing: the attachment has to outlast
+    client is `gone`, writing does nothing and raises nothing: the connection has to outlast
     the socket, for as long as it takes to keep a cut-off utterance as a draft.
     """
 
@@ -60,7 +72,7 @@ class WebSocketTransport:
     ) -> None:
         """Send `ready`, then `events`, which are those of `log` past `after`, and sentences."""
         self._log, self._sent = log, after
-        await self._transmit(self._socket.send_text(wire.encode(ready)))
+        await self._transmit(ready)
         self._ready.set()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._send_sentences)
@@ -87,19 +99,11 @@ class WebSocketTransport:
 
     async def write(self, frame: wire.Outgoing | bytes) -> None:
         await self._ready.wait()  # Also a checkpoint, so that no long run of writes hogs the loop.
-        if self.gone.is_set():
-            return
-        if isinstance(frame, bytes):
-            await self._transmit(self._socket.send_bytes(frame))
-        else:
-            await self._transmit(self._socket.send_text(wire.encode(frame)))
+        await self._transmit(frame)
 
-    async def _transmit(self, sending: Awaitable[None]) -> None:
-        # RuntimeError is how Starlette and uvicorn say that the socket is closed already.
-        with suppress(WebSocketDisconnect, RuntimeError), deadline(self._clock, STALL_SECONDS):
-            await sending
-            return
-        self.gone.set()
+    async def _transmit(self, frame: wire.Outgoing | bytes) -> None:
+        if not self.gone.is_set() and not await send_frame(self._socket, frame, self._clock):
+            self.gone.set()
 
     async def _enqueue(self, sentence: Sentence) -> None:
         """Audio is only queued, so that a pause can overtake it. Text counts as shown on return."""

@@ -1,4 +1,4 @@
-"""`ask`: one exchange through the whole path."""
+"""`ask`: one request through the whole path."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,21 +9,25 @@ import typer
 
 from host_shim.archive import StoreArchive
 from voice_assistant.app import terminal
-from voice_assistant.app.exchange import Exchange, Printer, Questions
-from voice_assistant.app.forwarding import ForwardedExchange
-from voice_assistant.app.inputs import session_argument, text_argument, wav_argument
-from voice_assistant.app.options import Json, command
-from voice_assistant.app.reading import open_reader
-from voice_assistant.app.service_client import Service, find_owner
+from voice_assistant.app.commands.shared.arguments import (
+    session_argument,
+    text_argument,
+    wav_argument,
+)
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.commands.shared.reading import open_reader
+from voice_assistant.app.commands.shared.speech import write_speech
+from voice_assistant.app.console.forwarded_request import ForwardedRequest
+from voice_assistant.app.console.local_request import LocalRequest, Printer, Questions
+from voice_assistant.app.discovery.client import Service, find_owner
 from voice_assistant.app.settings import Settings, UsageError
-from voice_assistant.app.speech import write_speech
 from voice_assistant.errors import BadInputError
 from voice_assistant.text.language import language
 from voice_assistant.transports.files import FileTransport, WavFile
 from voice_assistant.util.ids import new_id
 
 if TYPE_CHECKING:
-    from voice_assistant.app.runtime import Runtime
+    from voice_assistant.app.assembly.runtime import Runtime
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ async def _in_own_workspace(settings: Settings, archive: StoreArchive, session_i
 
 
 async def _hear(settings: Settings, audio: Path) -> str:
-    from voice_assistant.app import parts
+    from voice_assistant.app.assembly import parts
 
     if words := await parts.hear_file(
         audio, parts.transcriber(settings), parts.vocabulary(settings)
@@ -91,18 +95,18 @@ async def _forward(
 ) -> bool:
     service.check_obeys(offline=settings.offline, permission_mode=settings.permission_mode)
     session_id = request.session_id
-    exchange = ForwardedExchange(service, archive, session_id, [*await archive.read(session_id)])
-    printer = Printer(exchange, settings.language, as_json=request.as_json, ahead=True)
+    forwarded = ForwardedRequest(service, archive, session_id, [*await archive.read(session_id)])
+    printer = Printer(forwarded, settings.language, as_json=request.as_json, ahead=True)
     terminal.note(f"Session {session_id}, with the agent and models of {service.address}.")
     questions = _questions(settings, session_id)
-    done = await exchange.run(request.text, printer, questions, typed=request.typed)
+    done = await forwarded.run(request.text, printer, questions, typed=request.typed)
     if request.wav:
-        await write_speech(settings, exchange.replies(), request.wav)
+        await write_speech(settings, forwarded.replies(), request.wav)
     return done
 
 
 async def _run_here(settings: Settings, request: _Request) -> bool:
-    from voice_assistant.app.runtime import open_runtime
+    from voice_assistant.app.assembly.runtime import open_runtime
 
     session_id, speaks, printer = request.session_id, request.wav is not None, None
     transport = FileTransport(request.wav, lambda notice: terminal.note(notice.message))
@@ -115,8 +119,8 @@ async def _run_here(settings: Settings, request: _Request) -> bool:
             for line in (f"Session {session_id}. {first}", *rest, *notices):
                 terminal.note(line)
             async with transport.attach(runtime.plugin, session_id) as consumer:
-                exchange = Exchange(consumer, printer, _questions(settings, session_id))
-                done = await exchange.run(request.text, typed=request.typed)
+                local = LocalRequest(consumer, printer, _questions(settings, session_id))
+                done = await local.run(request.text, typed=request.typed)
     finally:
         if printer:
             printer.catch_up()  # What the shutdown logged.

@@ -6,9 +6,9 @@ from urllib.parse import quote
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.options import command
-from voice_assistant.app.reading import known_session, open_reader
-from voice_assistant.app.service_client import find_owner
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.commands.shared.reading import known_session, open_reader
+from voice_assistant.app.discovery.client import find_owner
 from voice_assistant.app.settings import Settings, UsageError
 from voice_assistant.errors import VoiceAssistantError
 
@@ -27,7 +27,7 @@ async def delete(
         if not yes:
             if not terminal.is_interactive():
                 raise UsageError("There is no terminal to ask on. Add --yes to delete.")
-            terminal.exhibit(info.title)
+            terminal.show_quoted(info.title)
             answer = await terminal.prompt(f"Delete {session} for good? [y/N]: ")
             if answer.lower() not in ("y", "yes"):
                 raise VoiceAssistantError("Nothing was deleted.")

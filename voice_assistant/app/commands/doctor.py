@@ -6,7 +6,7 @@ import msgspec
 
 from host_shim.api import HostError
 from voice_assistant.app import terminal
-from voice_assistant.app.options import Json, command
+from voice_assistant.app.commands.shared.options import Json, command
 from voice_assistant.app.settings import Settings
 from voice_assistant.errors import VoiceAssistantError
 
@@ -14,7 +14,7 @@ from voice_assistant.errors import VoiceAssistantError
 @command("Place", "Agent", "Models", "Speech")
 async def doctor(settings: Settings, as_json: Json = False) -> int:
     """Try each part for real, and name the fix for any that fails."""
-    from voice_assistant.app.checks import CHECKS
+    from voice_assistant.app.commands.shared.checks import CHECKS
 
     healthy = True
     for check in CHECKS:

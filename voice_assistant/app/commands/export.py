@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import session_argument
-from voice_assistant.app.options import command
-from voice_assistant.app.reading import open_reader
+from voice_assistant.app.commands.shared.arguments import session_argument
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.commands.shared.reading import open_reader
 from voice_assistant.app.settings import Settings
 
 

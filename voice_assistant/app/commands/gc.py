@@ -1,8 +1,8 @@
 """`gc`: stop idle agents."""
 
 from voice_assistant.app import terminal
-from voice_assistant.app.options import command
-from voice_assistant.app.service_client import find_services
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.discovery.client import find_services
 from voice_assistant.app.settings import Settings
 
 

@@ -1,7 +1,7 @@
 """`hush`: silence the service."""
 
-from voice_assistant.app.options import command
-from voice_assistant.app.service_client import find_services
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.discovery.client import find_services
 from voice_assistant.app.settings import Settings
 from voice_assistant.errors import VoiceAssistantError
 

@@ -6,11 +6,11 @@ import msgspec
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import session_argument
-from voice_assistant.app.options import Json, command
-from voice_assistant.app.reading import open_reader
+from voice_assistant.app.commands.shared.arguments import session_argument
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.commands.shared.reading import open_reader
+from voice_assistant.app.console.transcript import Transcript
 from voice_assistant.app.settings import Settings
-from voice_assistant.app.transcript import Transcript
 
 
 @command("Store")

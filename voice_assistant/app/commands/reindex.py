@@ -1,8 +1,8 @@
 """`reindex`: rebuild the search index."""
 
 from voice_assistant.app import terminal
-from voice_assistant.app.options import command
-from voice_assistant.app.reading import open_reader
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.commands.shared.reading import open_reader
 from voice_assistant.app.settings import Settings
 
 

@@ -7,8 +7,8 @@ import typer
 
 from voice_assistant import rewrite as rewriting
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import text_argument
-from voice_assistant.app.options import Json, command
+from voice_assistant.app.commands.shared.arguments import text_argument
+from voice_assistant.app.commands.shared.options import Json, command
 from voice_assistant.app.settings import Settings
 from voice_assistant.events import ReportType
 from voice_assistant.speaking.speakable import speakable
@@ -27,7 +27,7 @@ async def rewrite(
     if request.strip():
         text_argument(request, "request")
     report = rewriting.Report(kind, detail, request, language=settings.language)
-    from voice_assistant.app.runtime import open_scratch_runtime
+    from voice_assistant.app.assembly.runtime import open_scratch_runtime
 
     spoken: list[str] = []
     verdict, reason = "direct", ""

@@ -7,10 +7,10 @@ import msgspec
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import text_argument
-from voice_assistant.app.options import Json, command
+from voice_assistant.app.commands.shared.arguments import text_argument
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.console.transcript import fallback_notice
 from voice_assistant.app.settings import Settings
-from voice_assistant.app.transcript import fallback_notice
 from voice_assistant.routing import Decision, RoutingRequest, Situation
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.pipeline import decide
@@ -28,7 +28,7 @@ async def route(
 ) -> None:
     """Show what an utterance would lead to, without doing it."""
     text_argument(text, "utterance")
-    from voice_assistant.app.runtime import open_scratch_runtime
+    from voice_assistant.app.assembly.runtime import open_scratch_runtime
 
     async with open_scratch_runtime(settings, "frontend_model") as runtime:
         await runtime.warm(voice=False)

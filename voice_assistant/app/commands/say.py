@@ -6,11 +6,15 @@ from typing import Annotated
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import session_argument, text_argument, wav_argument
-from voice_assistant.app.options import command
-from voice_assistant.app.service_client import Service, find_services
+from voice_assistant.app.commands.shared.arguments import (
+    session_argument,
+    text_argument,
+    wav_argument,
+)
+from voice_assistant.app.commands.shared.options import command
+from voice_assistant.app.commands.shared.speech import play_speech, write_speech
+from voice_assistant.app.discovery.client import Service, find_services
 from voice_assistant.app.settings import Settings, UsageError
-from voice_assistant.app.speech import play_speech, write_speech
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.speaking.speakable import speakable
 

@@ -6,9 +6,9 @@ import msgspec
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import text_argument
-from voice_assistant.app.options import Json, command
-from voice_assistant.app.reading import open_reader, show_session
+from voice_assistant.app.commands.shared.arguments import text_argument
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.commands.shared.reading import open_reader, show_session
 from voice_assistant.app.settings import Settings
 
 

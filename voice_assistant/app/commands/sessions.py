@@ -7,8 +7,8 @@ import msgspec
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.options import Json, command
-from voice_assistant.app.reading import conversations, open_reader, show_session
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.commands.shared.reading import conversations, open_reader, show_session
 from voice_assistant.app.settings import Settings
 
 

@@ -7,8 +7,8 @@ import typer
 
 from host_shim.api import Event
 from voice_assistant.app import terminal
-from voice_assistant.app.options import Json, command
-from voice_assistant.app.reading import conversations, known_session, open_reader
+from voice_assistant.app.commands.shared.options import Json, command
+from voice_assistant.app.commands.shared.reading import conversations, known_session, open_reader
 from voice_assistant.app.settings import Settings
 from voice_assistant.log.timings import Summary, summarize
 

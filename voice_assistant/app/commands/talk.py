@@ -8,9 +8,9 @@ import anyio
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.conversations import check_is_conversation
-from voice_assistant.app.inputs import session_argument
-from voice_assistant.app.options import command
+from voice_assistant.app.assembly.conversations import check_is_conversation
+from voice_assistant.app.commands.shared.arguments import session_argument
+from voice_assistant.app.commands.shared.options import command
 from voice_assistant.app.settings import Settings, UsageError
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.util.ids import new_id
@@ -30,7 +30,7 @@ async def talk(
             "talk needs the extra talk: pip install sounddevice prompt-toolkit"
         )
 
-    from voice_assistant.app.lifetime import stop_in_order
+    from voice_assistant.app.process.signals import stop_in_order
     from voice_assistant.transports.local import check_devices
 
     await anyio.to_thread.run_sync(check_devices)
@@ -40,9 +40,8 @@ async def talk(
 
 
 async def _run(settings: Settings, session_id: str, stop: anyio.Event) -> None:
-    from voice_assistant.app.console import Console
-    from voice_assistant.app.lifetime import warm_up
-    from voice_assistant.app.runtime import open_runtime
+    from voice_assistant.app.assembly.runtime import open_runtime, warm_up
+    from voice_assistant.app.console.screen import Console
     from voice_assistant.listening.listener import Listener
 
     async with open_runtime(settings) as runtime:

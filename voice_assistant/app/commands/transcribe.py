@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from voice_assistant.app import terminal
-from voice_assistant.app.options import Json, command
+from voice_assistant.app.commands.shared.options import Json, command
 from voice_assistant.app.settings import Settings
 from voice_assistant.errors import BadInputError
 
@@ -21,7 +21,7 @@ async def transcribe(
     as_json: Json = False,
 ) -> int:
     """Print one line for each audio file: its words, or nothing if it has none."""
-    from voice_assistant.app import parts
+    from voice_assistant.app.assembly import parts
 
     transcriber, vocabulary = parts.transcriber(settings), parts.vocabulary(settings)
     failed = False

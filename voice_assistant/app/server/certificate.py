@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from voice_assistant.app.server.files import locked, write_private
+from voice_assistant.app.discovery.private_files import locked, write_private
 from voice_assistant.errors import BadInputError
 
 _LIFE = timedelta(days=820)  # Apple's systems refuse more than 825.

@@ -1,16 +1,12 @@
 """Who is connected, and how many may be."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import anyio
 
 from voice_assistant.errors import VoiceAssistantError
-
-_FILES_PER_CLIENT = 4  # Its socket, its sessions' locks, and an HTTP request.
-_SPARE_FILES = 256
 
 
 class FullError(VoiceAssistantError):
@@ -18,50 +14,41 @@ class FullError(VoiceAssistantError):
 
 
 @dataclass(eq=False)
-class Seat:
+class Client:
+    """One open WebSocket, and the conversation that it is in."""
+
     session_id: str
-    dismissed: anyio.Event = field(default_factory=anyio.Event)
-    vacated: anyio.Event = field(default_factory=anyio.Event)
+    told_to_leave: anyio.Event = field(default_factory=anyio.Event)
+    left: anyio.Event = field(default_factory=anyio.Event)
 
 
 class Clients:
+    """The open WebSockets: admits them up to a capacity, and disconnects those of a session."""
+
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
         self.closing = anyio.Event()
         """Set when the service begins to stop, so that no waiting request holds it up."""
-        self._seats: set[Seat] = set()
+        self._connected: set[Client] = set()
 
     def __len__(self) -> int:
-        return len(self._seats)
+        return len(self._connected)
 
     @contextmanager
-    def seat(self, session_id: str) -> Iterator[Seat]:
-        if len(self._seats) >= self.capacity:
+    def admit(self, session_id: str) -> Iterator[Client]:
+        if len(self._connected) >= self.capacity:
             raise FullError(f"The service is full: it takes {self.capacity} connections.")
-        self._seats.add(seat := Seat(session_id))
+        self._connected.add(client := Client(session_id))
         try:
-            yield seat
+            yield client
         finally:
-            self._seats.remove(seat)
-            seat.vacated.set()
+            self._connected.remove(client)
+            client.left.set()
 
-    async def dismiss(self, session_id: str) -> None:
-        """Returns when the session's clients have let go of it."""
-        seats = [seat for seat in self._seats if seat.session_id == session_id]
-        for seat in seats:
-            seat.dismissed.set()
-        for seat in seats:
-            await seat.vacated.wait()
-
-
-def make_room_for(capacity: int) -> None:
-    """Raise the limit on open files, which starts at 256 on macOS and 1,024 on Linux."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = capacity * _FILES_PER_CLIENT + _SPARE_FILES
-        allowed = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        if soft != resource.RLIM_INFINITY and soft < allowed:
-            with suppress(ValueError, OSError):  # macOS has a ceiling that it does not tell.
-                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
+    async def disconnect(self, session_id: str) -> None:
+        """Returns when the session's clients have left it."""
+        clients = [client for client in self._connected if client.session_id == session_id]
+        for client in clients:
+            client.told_to_leave.set()
+        for client in clients:
+            await client.left.wait()

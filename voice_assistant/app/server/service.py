@@ -13,35 +13,36 @@ from urllib.parse import quote, urlsplit
 import anyio
 from starlette.applications import Starlette
 
-from voice_assistant.app.preferences import Preferences
-from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server import (
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.discovery.private_files import load_token
+from voice_assistant.app.discovery.records import advertise
+from voice_assistant.app.process.limits import raise_open_file_limit
+from voice_assistant.app.server import network
+from voice_assistant.app.server.certificate import own_certificate, tls_context
+from voice_assistant.app.server.clients import Clients
+from voice_assistant.app.server.guard import Guard
+from voice_assistant.app.server.preferences import Preferences
+from voice_assistant.app.server.responses import ERRORS, error_response
+from voice_assistant.app.server.routes import (
     attachments,
     choices,
     control,
     conversation,
     copies,
     health,
-    network,
     page,
     sessions,
-    starters,
+    suggestions,
 )
-from voice_assistant.app.server.certificate import own_certificate, tls_context
-from voice_assistant.app.server.clients import Clients, make_room_for
-from voice_assistant.app.server.files import load_token
-from voice_assistant.app.server.guard import Guard
-from voice_assistant.app.server.responses import ERRORS, error_response
 from voice_assistant.app.server.sockets import Server
-from voice_assistant.app.services import advertise
 from voice_assistant.app.settings import Settings
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import BadInputError, VoiceAssistantError
 
 
 @dataclass(frozen=True)
-class Entrance:
-    """A listening socket, and what it takes to come in."""
+class Endpoint:
+    """A listening socket, and the token and certificate that a client needs."""
 
     socket: socket.socket
     token: str
@@ -59,7 +60,7 @@ class Entrance:
 
 
 @contextmanager
-def open_entrance(settings: Settings) -> Iterator[Entrance]:
+def open_endpoint(settings: Settings) -> Iterator[Endpoint]:
     """Blocks. It comes before the runtime, so that a busy port or a bad file is told at once."""
     if settings.key and not settings.cert:
         raise BadInputError("--key needs --cert.")
@@ -76,15 +77,15 @@ def open_entrance(settings: Settings) -> Iterator[Entrance]:
         if not network.is_loopback(bound):
             hosts += settings.allowed_hosts
         addresses = [network.address(host, port, secure=bool(tls)) for host in hosts]
-        yield Entrance(listening, load_token(settings), addresses, certificate, tls)
+        yield Endpoint(listening, load_token(settings), addresses, certificate, tls)
 
 
 @asynccontextmanager
-async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
+async def serving(runtime: Runtime, endpoint: Endpoint) -> AsyncIterator[None]:
     """Serve for as long as the block runs. Leaving it closes every connection."""
     settings = runtime.settings
     clients = Clients(settings.max_connections)
-    make_room_for(clients.capacity)
+    raise_open_file_limit(clients.capacity)
     preferences = Preferences(runtime)
     try:
         await preferences.restore()
@@ -97,7 +98,7 @@ async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
             *copies.routes(runtime),
             *attachments.routes(runtime),
             *choices.routes(runtime, preferences),
-            *starters.routes(runtime),
+            *suggestions.routes(runtime),
             *health.routes(runtime, clients),
             *control.routes(runtime),
             *page.routes(),
@@ -105,10 +106,10 @@ async def serving(runtime: Runtime, entrance: Entrance) -> AsyncIterator[None]:
         exception_handlers=dict.fromkeys(ERRORS, error_response),
     )
     names = [settings.host, *settings.allowed_hosts]
-    guarded = Guard(app, token=entrance.token, names=names, remote=_is_remote(settings))
-    server = Server(guarded, entrance.tls)
-    with advertise(settings, entrance.addresses[0], entrance.certificate):
-        running = asyncio.create_task(server.serve([entrance.socket]))
+    guarded = Guard(app, token=endpoint.token, names=names, remote=_is_remote(settings))
+    server = Server(guarded, endpoint.tls)
+    with advertise(settings, endpoint.addresses[0], endpoint.certificate):
+        running = asyncio.create_task(server.serve([endpoint.socket]))
         try:
             yield
         finally:

@@ -44,7 +44,7 @@ export class Connection {
     this.session = session;
   }
 
-  get attached() {
+  get connected() {
     return this.phase === "live" && !this.watching;
   }
 

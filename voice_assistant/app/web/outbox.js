@@ -29,7 +29,7 @@ export class Outbox {
   add(text) {
     const id = newId("typed");
     this.waiting.set(id, text);
-    if (this.#connection.attached) this.#connection.send({ type: "text", id, text });
+    if (this.#connection.connected) this.#connection.send({ type: "text", id, text });
     this.#changed();
   }
 
@@ -58,6 +58,6 @@ export class Outbox {
     if (!this.waiting.size) return;
     // After a change of network a socket can look open for minutes.
     const connection = this.#connection;
-    this.#timer = setTimeout(() => connection.attached && connection.restart(), UNANSWERED_MS);
+    this.#timer = setTimeout(() => connection.connected && connection.restart(), UNANSWERED_MS);
   }
 }

@@ -39,7 +39,7 @@ export function approvalView(client) {
     const asking = Boolean(approval) && !state.standing.has(approval.call.name);
     if (asking && approval.approvalId !== shown) show(approval);
     byId("approval").hidden = !asking;
-    answers.disabled = !armed || !client.connection.attached;
+    answers.disabled = !armed || !client.connection.connected;
     const more = state.approvals.size - 1;
     setText(byId("approval-more"), more > 0 ? `${more} more waiting` : "");
     byId("standing").hidden = !state.standing.size;

@@ -156,7 +156,7 @@ function unloggedView(client) {
   let drawn = "";
   return () => {
     const unsent = [...client.outbox.waiting].filter(([id]) => !client.state.words.has(id));
-    const note = client.connection.attached ? "Sending" : "Will be sent when connected";
+    const note = client.connection.connected ? "Sending" : "Will be sent when connected";
     const key = [note, ...unsent.map(([id]) => id)].join();
     if (key !== drawn) byId("unsent").replaceChildren(...unsent.map(([, t]) => unsentView(t, note)));
     drawn = key;

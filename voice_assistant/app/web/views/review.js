@@ -35,6 +35,6 @@ export function reviewView(client) {
     const hint = edited() ? "Press Send to use your edit. A spoken yes sends what was heard." : "";
     setText(byId("review-hint"), hint || rephrased || "Say yes or no, or edit it here.");
     save.disabled = !edited();
-    byId("review-answers", HTMLFieldSetElement).disabled = !client.connection.attached;
+    byId("review-answers", HTMLFieldSetElement).disabled = !client.connection.connected;
   };
 }

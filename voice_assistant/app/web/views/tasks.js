@@ -83,7 +83,7 @@ export function taskCard(client, task) {
     setText(elapsed, duration((task.ended ?? Date.now()) - task.started));
     setText(progress, over ? "" : task.progress.slice(0, 400).replaceAll("`", ""));
     cancel.hidden = over;
-    cancel.disabled = task.status === "cancelling" || !client.connection.attached;
+    cancel.disabled = task.status === "cancelling" || !client.connection.connected;
     files.append(...task.files.slice(files.children.length).map((file) => fileView(client, file)));
     const kinds = task.steps.map((step) => step.kind).join();
     if (drawnSteps !== kinds) steps.replaceChildren(...stepViews(task.steps));

@@ -6,8 +6,8 @@ import msgspec
 from host_shim.api import Event
 from host_shim.archive import StoreArchive
 from voice_assistant.app import terminal
-from voice_assistant.app.exchange import Printer, Questions, is_failure
-from voice_assistant.app.service_client import Service
+from voice_assistant.app.console.local_request import Printer, Questions, is_failure
+from voice_assistant.app.discovery.client import Service
 from voice_assistant.events import ApprovalRequested, Routed
 from voice_assistant.log.state import State
 
@@ -15,8 +15,8 @@ _CONCERNS_THE_TASK = ("delegate", "update", "cancel", "approve", "deny")
 _CHECK_SECONDS = 1.0
 
 
-class ForwardedExchange:
-    """Leaving it early leaves the task running, as that belongs to the service."""
+class ForwardedRequest:
+    """Makes a request through a service. Leaving early leaves its task running there."""
 
     def __init__(
         self, service: Service, archive: StoreArchive, session_id: str, events: list[Event]

@@ -7,9 +7,9 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from host_shim.api import File
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.responses import disposition, json_response, read_body, read_query
-from voice_assistant.app.server.sessions import stored, visiting
+from voice_assistant.app.server.routes.sessions import stored, watching
 from voice_assistant.events import AudioKept, FileHeld
 from voice_assistant.util.limits import MAX_FILE_BYTES
 
@@ -27,7 +27,7 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         name = read_query(request, _Upload).name
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         data = await read_body(request, MAX_FILE_BYTES)
-        async with visiting(runtime, request) as consumer:
+        async with watching(runtime, request) as consumer:
             return json_response(await consumer.hold_file(name, media_type or _UNKNOWN, data), 201)
 
     async def fetch_or_drop(request: Request) -> Response:
@@ -35,7 +35,7 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         file = await _logged_file(runtime, session.id, request.path_params["digest"])
         if request.method != "DELETE":
             return _inert_response(file, await runtime.host.archive.fetch(session.id, file.digest))
-        async with visiting(runtime, request) as consumer:
+        async with watching(runtime, request) as consumer:
             await consumer.drop_file(file.digest)
         return Response(status_code=204)
 

@@ -8,11 +8,16 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from host_shim.api import UnknownSessionError
-from voice_assistant.app import parts
-from voice_assistant.app.forking import continue_outside, fork_conversation
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.server.forking import continue_outside, fork_conversation
 from voice_assistant.app.server.responses import disposition, json_response, read_body, read_json
-from voice_assistant.app.server.sessions import Seq, conversation_of, session_response, stored
+from voice_assistant.app.server.routes.sessions import (
+    Seq,
+    conversation_of,
+    session_response,
+    stored,
+)
 
 _MAX_IMPORT_BYTES = 256 << 20
 

@@ -49,7 +49,7 @@ async def play_speech(settings: Settings, sentences: list[str]) -> None:
 async def _synthesized(
     settings: Settings, sentences: list[str], on_notice: Callable[[str], None]
 ) -> AsyncIterator[bytes]:
-    from voice_assistant.app import parts
+    from voice_assistant.app.assembly import parts
 
     voice = parts.voice(settings, SystemClock())
     if voice.sends_text_to:

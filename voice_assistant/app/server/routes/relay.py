@@ -1,17 +1,14 @@
 """For a watcher of a session that another process owns: its events, straight from the store."""
 
-from contextlib import suppress
-
 import anyio
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
 
 from host_shim.api import HostError
-from voice_assistant.app import parts
-from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server.sessions import stored
+from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.server.routes.sessions import stored
 from voice_assistant.transports import wire
-from voice_assistant.transports.websocket import STALL_SECONDS
-from voice_assistant.util.deadline import deadline
+from voice_assistant.transports.websocket import send_frame
 
 _WAIT_SECONDS = 60
 _READ_ONLY = wire.Error("session_busy", "Another server has this conversation. It is only shown.")
@@ -24,12 +21,9 @@ async def relay(socket: WebSocket, runtime: Runtime, session_id: str, after: int
     last = info.events - 1
 
     async def send(frame: wire.Outgoing) -> None:
-        # RuntimeError is how Starlette and uvicorn say that the socket is closed already.
-        closed = suppress(WebSocketDisconnect, RuntimeError)
-        with closed, deadline(runtime.host.clock, STALL_SECONDS):
-            return await socket.send_text(wire.encode(frame))
-        tasks.cancel_scope.cancel()
-        return await anyio.lowlevel.checkpoint()
+        if not await send_frame(socket, frame, runtime.host.clock):
+            tasks.cancel_scope.cancel()
+            await anyio.lowlevel.checkpoint()
 
     async def follow(sent: int) -> None:
         try:

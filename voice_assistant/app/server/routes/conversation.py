@@ -1,4 +1,4 @@
-"""`/ws`: one client's stay in a conversation."""
+"""`/ws`: one client's connection to a conversation."""
 
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
@@ -10,11 +10,11 @@ from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from host_shim.api import HostError, SessionBusyError, StoreError
-from voice_assistant.app.conversations import check_is_conversation
-from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server.clients import Clients, FullError, Seat
-from voice_assistant.app.server.relay import relay
+from voice_assistant.app.assembly.conversations import check_is_conversation
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.server.clients import Client, Clients, FullError
 from voice_assistant.app.server.responses import read_query
+from voice_assistant.app.server.routes.relay import relay
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.listener import Listener
@@ -24,7 +24,7 @@ from voice_assistant.transports.websocket import WebSocketTransport
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.ids import new_id
 
-_PARTING_SECONDS = 2
+_CLOSING_SECONDS = 2
 _NORMAL, _REFUSED, _TRY_LATER = 1000, 1008, 1013
 
 
@@ -37,7 +37,9 @@ class _Query(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class _Parting:
+class _Closing:
+    """How a socket is closed: the code, and the error that is sent first."""
+
     close_code: int = _NORMAL
     error: wire.Error | None = None
 
@@ -48,25 +50,27 @@ def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
         await socket.accept()
         try:
             query = read_query(socket, _Query)
-            with clients.seat(query.session or new_id("talk")) as seat:
-                parting = await _Visit(socket, runtime, seat).run(query)
+            with clients.admit(query.session or new_id("talk")) as client:
+                closing = await _SocketConnection(socket, runtime, client).run(query)
         except (HostError, VoiceAssistantError) as error:
-            parting = _refusal(error)
-        await _part(socket, runtime, parting)
+            closing = _refusal(error)
+        await _close(socket, runtime, closing)
 
     return [WebSocketRoute("/ws", converse)]
 
 
-class _Visit:
-    def __init__(self, socket: WebSocket, runtime: Runtime, seat: Seat) -> None:
+class _SocketConnection:
+    """Connects a socket to its conversation, and carries frames until either side ends."""
+
+    def __init__(self, socket: WebSocket, runtime: Runtime, client: Client) -> None:
         self._socket = socket
         self._runtime = runtime
-        self._seat = seat
+        self._client = client
         self._clock = runtime.host.clock
-        self._parting = _Parting()
+        self._closing = _Closing()
 
-    async def run(self, query: _Query) -> _Parting:
-        runtime, session_id = self._runtime, self._seat.session_id
+    async def run(self, query: _Query) -> _Closing:
+        runtime, session_id = self._runtime, self._client.session_id
         await check_is_conversation(runtime.host.store, session_id)
         output: Literal["audio", "text"] = "audio" if query.audio == "1" else "text"
         transport = WebSocketTransport(self._socket, self._clock, output)
@@ -77,10 +81,12 @@ class _Visit:
                     consumer = await stack.enter_async_context(runtime.plugin.watch(session_id))
                 except SessionBusyError:
                     await relay(self._socket, runtime, session_id, query.after)
-                    return self._parting
+                    return self._closing
             else:
-                attaching = runtime.plugin.attach(transport, session_id, device=self._device(query))
-                consumer = await stack.enter_async_context(attaching)
+                connecting = runtime.plugin.attach(
+                    transport, session_id, device=self._device(query)
+                )
+                consumer = await stack.enter_async_context(connecting)
                 # Entered last and so left first, while its draft can still be kept.
                 listener = await stack.enter_async_context(
                     Listener(
@@ -90,10 +96,10 @@ class _Visit:
                         vocabulary=runtime.vocabulary,
                     )
                 )
-            await self._exchange(consumer, listener, transport, query.after)
-        return self._parting
+            await self._carry_frames(consumer, listener, transport, query.after)
+        return self._closing
 
-    async def _exchange(
+    async def _carry_frames(
         self,
         consumer: Consumer,
         listener: Listener | None,
@@ -113,52 +119,50 @@ class _Visit:
             try:
                 await receiver.run(self._socket)
             except FloodError as error:
-                self._parting = _Parting(_REFUSED, wire.Error("rate_limited", str(error)))
+                self._closing = _Closing(_REFUSED, wire.Error("rate_limited", str(error)))
             tasks.cancel_scope.cancel()
 
-        async def give_way() -> None:
+        async def end_when_replaced() -> None:
             await consumer.detached()
-            with deadline(self._clock, _PARTING_SECONDS):
+            with deadline(self._clock, _CLOSING_SECONDS):
                 await transport.replaced.wait()
             tasks.cancel_scope.cancel()
 
-        async def obey_dismissal() -> None:
-            await self._seat.dismissed.wait()
-            self._parting = _Parting(error=wire.Error("deleted", "This conversation was deleted."))
+        async def end_when_deleted() -> None:
+            await self._client.told_to_leave.wait()
+            self._closing = _Closing(error=wire.Error("deleted", "This conversation was deleted."))
             tasks.cancel_scope.cancel()
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(transport.run, ready, session.events, consumer.events(after), after)
             tasks.start_soon(receive)
-            tasks.start_soon(give_way)
-            tasks.start_soon(obey_dismissal)
+            tasks.start_soon(end_when_replaced)
+            tasks.start_soon(end_when_deleted)
             await transport.gone.wait()
             # What it sent before it went still counts, and `receive` ends once that is read.
-            await self._clock.sleep(_PARTING_SECONDS)
+            await self._clock.sleep(_CLOSING_SECONDS)
             tasks.cancel_scope.cancel()
         transport.gone.set()
 
     def _device(self, query: _Query) -> str | None:
         """Pages on one machine share its speaker. A program says so itself if it does."""
-        client = self._socket.client
-        return query.device or (
-            client.host if client and "origin" in self._socket.headers else None
-        )
+        peer = self._socket.client
+        return query.device or (peer.host if peer and "origin" in self._socket.headers else None)
 
 
-def _refusal(error: Exception) -> _Parting:
+def _refusal(error: Exception) -> _Closing:
     if isinstance(error, FullError):
-        return _Parting(_TRY_LATER, wire.Error("busy", str(error)))
+        return _Closing(_TRY_LATER, wire.Error("busy", str(error)))
     if isinstance(error, SessionBusyError):
-        return _Parting(_TRY_LATER, wire.Error("session_busy", str(error)))
+        return _Closing(_TRY_LATER, wire.Error("session_busy", str(error)))
     if isinstance(error, StoreError):
-        return _Parting(_TRY_LATER, wire.Error("store", str(error)))
-    return _Parting(_REFUSED, wire.Error("bad_request", str(error)))
+        return _Closing(_TRY_LATER, wire.Error("store", str(error)))
+    return _Closing(_REFUSED, wire.Error("bad_request", str(error)))
 
 
-async def _part(socket: WebSocket, runtime: Runtime, parting: _Parting) -> None:
+async def _close(socket: WebSocket, runtime: Runtime, closing: _Closing) -> None:
     closed_already = suppress(WebSocketDisconnect, RuntimeError)
-    with closed_already, deadline(runtime.host.clock, _PARTING_SECONDS):
-        if parting.error:
-            await socket.send_text(wire.encode(parting.error))
-        await socket.close(parting.close_code)
+    with closed_already, deadline(runtime.host.clock, _CLOSING_SECONDS):
+        if closing.error:
+            await socket.send_text(wire.encode(closing.error))
+        await socket.close(closing.close_code)

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from host_shim.api import HostError, SessionBusyError, SessionInfo, UnknownSessionError
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.clients import Clients
 from voice_assistant.app.server.responses import json_response, read_json, read_query
 from voice_assistant.consumer import Consumer
@@ -60,7 +60,7 @@ async def conversation_of(runtime: Runtime, request: Request) -> SessionInfo:
 
 
 @asynccontextmanager
-async def visiting(runtime: Runtime, request: Request) -> AsyncIterator[Consumer]:
+async def watching(runtime: Runtime, request: Request) -> AsyncIterator[Consumer]:
     """Act in the request's conversation, without creating it or displacing its client."""
     async with runtime.plugin.watch((await conversation_of(runtime, request)).id) as consumer:
         yield consumer
@@ -89,7 +89,7 @@ def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
             return Response(status_code=204)
         if request.method == "PATCH":
             labels = await read_json(request, _Labels)
-            async with visiting(runtime, request) as consumer:
+            async with watching(runtime, request) as consumer:
                 await consumer.label(title=labels.title, starred=labels.starred)
         return await session_response(runtime, request.path_params["id"])
 
@@ -144,7 +144,7 @@ async def _stats(runtime: Runtime, request: Request) -> Response:
 async def _delete(runtime: Runtime, clients: Clients, info: SessionInfo) -> None:
     if info.id in _working(runtime):
         raise SessionBusyError("A task is at work in this conversation. Cancel it first.")
-    await clients.dismiss(info.id)
+    await clients.disconnect(info.id)
     await runtime.plugin.close(info.id)
     await runtime.host.archive.delete(info.id)
 

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.clients import Clients
 from voice_assistant.app.server.responses import json_response
 

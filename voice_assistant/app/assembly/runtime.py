@@ -12,9 +12,11 @@ from host_shim import open_host
 from host_shim.api import Clock
 from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
-from voice_assistant.app import parts
-from voice_assistant.app.language_models import ROLES, LanguageModels
+from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
+from voice_assistant.app.terminal import complain
+from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
 from voice_assistant.plugin import VoicePlugin
@@ -28,6 +30,8 @@ _FIRST_PHRASES = ("delegated", "updated", "approved", "denied", "cancelling")
 
 @dataclass(frozen=True)
 class Runtime:
+    """A running host with the voice plugin, and the speech parts and models that serve it."""
+
     settings: Settings
     host: LocalHost
     plugin: VoicePlugin
@@ -109,3 +113,11 @@ async def open_scratch_runtime(
         scratch = settings.model_copy(update=changes)
         async with open_runtime(scratch, roles=[role] if role else ROLES) as runtime:
             yield runtime
+
+
+async def warm_up(runtime: Runtime) -> None:
+    """A model that cannot be had is told, and stops nothing: each part has its fallback."""
+    try:
+        await runtime.warm()
+    except VoiceAssistantError as error:
+        complain(str(error))

@@ -10,10 +10,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from voice_assistant.app.preferences import Change, Preferences
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.server.preferences import Change, Preferences
 from voice_assistant.app.server.responses import json_response, read_json
-from voice_assistant.app.server.sessions import visiting
+from voice_assistant.app.server.routes.sessions import watching
 from voice_assistant.speaking.voices import ENTRY_POINT_GROUP
 
 
@@ -35,12 +35,12 @@ def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
         return json_response(preferences.current | beside)
 
     async def offer(request: Request) -> Response:
-        async with visiting(runtime, request) as consumer:
+        async with watching(runtime, request) as consumer:
             return json_response(msgspec.structs.asdict(await consumer.offer()))
 
     async def choose(request: Request) -> Response:
         chosen = await read_json(request, _Option)
-        async with visiting(runtime, request) as consumer:
+        async with watching(runtime, request) as consumer:
             await consumer.choose(chosen.option, chosen.value)
         return Response(status_code=204)
 

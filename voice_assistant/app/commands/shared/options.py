@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from voice_assistant.app.process import configure_logging, run_until_signal
+from voice_assistant.app.process.logs import configure_logging
+from voice_assistant.app.process.signals import run_until_signal
 from voice_assistant.app.settings import SECRETS, SettingError, Settings, flag, load_settings
 
 Group = Literal["Service", "Store", "Place", "Agent", "Models", "Speech", "Server", "Terminal"]

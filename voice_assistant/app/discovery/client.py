@@ -10,8 +10,8 @@ import anyio
 import msgspec
 
 from voice_assistant.app import terminal
-from voice_assistant.app.server.files import load_token
-from voice_assistant.app.services import ServiceRecord, running_services
+from voice_assistant.app.discovery.private_files import load_token
+from voice_assistant.app.discovery.records import ServiceRecord, running_services
 from voice_assistant.app.settings import Settings
 from voice_assistant.errors import VoiceAssistantError
 
@@ -19,6 +19,8 @@ _PATIENCE = 10.0
 
 
 class Service:
+    """An HTTP client for one running service."""
+
     def __init__(self, settings: Settings, record: ServiceRecord) -> None:
         self.address = record.address
         self.shares_store = record.uses_store_of(settings)
@@ -30,7 +32,7 @@ class Service:
         timeout = None if slow else _PATIENCE
         try:
             status, answer = await anyio.to_thread.run_sync(
-                self._exchange, method, path, body, timeout, abandon_on_cancel=True
+                self._request, method, path, body, timeout, abandon_on_cancel=True
             )
         except (OSError, HTTPException) as error:
             raise self._failure(f"did not answer: {str(error).rstrip('.')}") from None
@@ -44,7 +46,7 @@ class Service:
         raise self._failure(f"answered with status {status}")
 
     async def conversations(self) -> dict[str, bool]:
-        """Those that it has open, the latest first, and whether a listener is attached to each."""
+        """Those that it has open, the latest first, and whether a listener is connected to each."""
         answer = await self.call("GET", "/api/open")
         return {each["id"]: each["attached"] for each in answer["conversations"]}
 
@@ -62,7 +64,7 @@ class Service:
     def _failure(self, what: str) -> VoiceAssistantError:
         return VoiceAssistantError(f"The service at {self.address} {what}.")
 
-    def _exchange(
+    def _request(
         self, method: str, path: str, body: object, timeout: float | None
     ) -> tuple[int, bytes]:
         # http.client uses no proxy and follows no redirect, so the token goes nowhere else.

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import anyio
 import msgspec
 
-from voice_assistant.app import parts
-from voice_assistant.app.runtime import Runtime
-from voice_assistant.app.server.files import locked, write_private
+from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.runtime import Runtime
+from voice_assistant.app.discovery.private_files import locked, write_private
 from voice_assistant.app.settings import SettingError, Settings
 from voice_assistant.errors import BadInputError, VoiceAssistantError, VoiceError
 from voice_assistant.speaking.voices import SpokenVoice
@@ -35,6 +35,8 @@ class _Saved(msgspec.Struct):
 
 
 class Preferences:
+    """The preferences in force. A change is tried, saved in the data folder, then applied."""
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._file = runtime.settings.data_dir / "preferences.json"

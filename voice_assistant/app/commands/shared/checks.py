@@ -12,12 +12,12 @@ from host_shim import open_host
 from host_shim.api import SessionLabelled
 from host_shim.clock import SystemClock
 from voice_assistant.api.results import Rejected
-from voice_assistant.app import parts
-from voice_assistant.app.runtime import open_runtime, open_scratch_runtime
-from voice_assistant.app.service_client import find_services
+from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.runtime import open_runtime, open_scratch_runtime
+from voice_assistant.app.commands.shared.speech import write_speech
+from voice_assistant.app.console.transcript import fallback_notice
+from voice_assistant.app.discovery.client import find_services
 from voice_assistant.app.settings import Settings, config_file
-from voice_assistant.app.speech import write_speech
-from voice_assistant.app.transcript import fallback_notice
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.log.state import Task
@@ -37,6 +37,8 @@ _MODEL_FIX = "Check --model, --base-url and the key. For a slow model raise --{}
 
 @dataclass(frozen=True)
 class Check:
+    """One line of `doctor`: what to try, and what to advise if it fails."""
+
     name: str
     run: Callable[[Settings], Awaitable[str]]
     fix: Callable[[Settings], str]

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from typing import TYPE_CHECKING, Any, cast
 
 from host_shim.api import Host, hookimpl
-from voice_assistant.app import parts
+from voice_assistant.app.assembly import parts
 from voice_assistant.app.settings import SettingError, Settings, blaming
 from voice_assistant.models import (
     AgentModel,
@@ -26,7 +26,7 @@ _AGENT_SECONDS = 30.0
 """An outside agent takes seconds just to start."""
 
 
-class _ComingHost:
+class _LateBoundHost:
     """The plugin needs its models before there is a host, and `--model agent` needs the host."""
 
     host: Host
@@ -36,11 +36,14 @@ class _ComingHost:
 
 
 class LanguageModels:
-    """Register it as a plugin of the host. Building it blocks while client libraries load."""
+    """The router, rewriter and task model that the settings name.
+
+    Register it as a plugin of the host. Building it blocks while client libraries load.
+    """
 
     def __init__(self, settings: Settings, roles: Iterable[str] = ROLES) -> None:
         self._settings = settings
-        self._host = _ComingHost()
+        self._host = _LateBoundHost()
         self._specs = _named_specs(settings, roles)
         self._clients: dict[str, Model] = {}
         built = {role: self._build(role) for role in self._specs}

@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-_WEB = Path(__file__).parent.parent / "web"
+_WEB = Path(__file__).parents[2] / "web"
 
 
 def routes() -> list[BaseRoute]:

@@ -8,7 +8,7 @@ import msgspec
 
 from host_shim.api import Event
 from voice_assistant.app import terminal
-from voice_assistant.app.transcript import Transcript, fallback_notice
+from voice_assistant.app.console.transcript import Transcript, fallback_notice
 from voice_assistant.consumer import Answer, Consumer
 from voice_assistant.events import ApprovalRequested, RequestHeld, Routed, TaskObservation
 from voice_assistant.log.state import State
@@ -64,7 +64,7 @@ class Questions:
     async def approve(
         self, approval: ApprovalRequested, send: Callable[[str, Answer], Awaitable[bool]]
     ) -> None:
-        terminal.exhibit(approval.call.detail)
+        terminal.show_quoted(approval.call.detail)
         answer: Answer | None = None if self.attended else "unattended"
         while answer is None:
             typed = await terminal.prompt("Allow? [o]nce, [a]lways, [N]o: ")
@@ -75,7 +75,7 @@ class Questions:
             terminal.note("To be asked, run this on a terminal. See also --permission-mode.")
 
     async def review(self, held: RequestHeld, consumer: Consumer) -> None:
-        terminal.exhibit(held.text)
+        terminal.show_quoted(held.text)
         choice = None
         while choice not in ("y", "yes", "e", "edit", "n", "no", ""):
             choice = (await terminal.prompt("Send? [y]es, [e]dit, [N]o: ")).lower()
@@ -94,7 +94,9 @@ class Questions:
         return None
 
 
-class Exchange:
+class LocalRequest:
+    """Makes a request in a session that this process owns, and follows it to its end."""
+
     def __init__(self, consumer: Consumer, printer: Printer, questions: Questions) -> None:
         self._consumer = consumer
         self._printer = printer
@@ -110,7 +112,7 @@ class Exchange:
             words: str | None = text
             while words:
                 routed = await self._consumer.route_transcription(words, typed=typed)
-                await self._see_through()
+                await self._answer_until_done()
                 words, typed = await self._questions.reply(self._consumer.state, routed), True
             tasks.cancel_scope.cancel()
         return not any(is_failure(event.data) for event in events[began:])
@@ -123,7 +125,7 @@ class Exchange:
         await self._consumer.settled()
         self._printer.catch_up(unheard_too=True)
 
-    async def _see_through(self) -> None:
+    async def _answer_until_done(self) -> None:
         """Go through approvals and reviews, up to a question or the end."""
         consumer, state = self._consumer, self._consumer.state
         while True:

@@ -14,7 +14,7 @@ from host_shim.api import Clock, Session, StoreError
 from voice_assistant import events as ev
 from voice_assistant.api.frames import Frame, Notice, Sentence, Transcript
 from voice_assistant.app import terminal
-from voice_assistant.app.exchange import Printer
+from voice_assistant.app.console.local_request import Printer
 from voice_assistant.app.settings import Settings
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
@@ -22,6 +22,8 @@ from voice_assistant.transports.local import LocalTransport
 
 
 class Console:
+    """Shows the conversation and a status line, and turns keys and typed lines into requests."""
+
     def __init__(self, settings: Settings, session: Session, clock: Clock) -> None:
         self.transport = LocalTransport(
             clock, self._show, hands_free=not settings.push_to_talk, headphones=settings.headphones
@@ -120,10 +122,10 @@ class Console:
             return
         self._shown_question = state.open_question
         if state.approval:
-            terminal.exhibit(state.approval.call.detail or state.approval.call.summary)
+            terminal.show_quoted(state.approval.call.detail or state.approval.call.summary)
             terminal.note("Allow this? Say or type yes, always or no.")
         elif state.open_question and state.held:
-            terminal.exhibit(state.held.text)
+            terminal.show_quoted(state.held.text)
             terminal.note("Send this? Say or type yes or no.")
 
 

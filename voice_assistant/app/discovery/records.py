@@ -9,11 +9,13 @@ from pathlib import Path
 import msgspec
 from filelock import FileLock, Timeout
 
-from voice_assistant.app.server.files import locked, write_private
+from voice_assistant.app.discovery.private_files import locked, write_private
 from voice_assistant.app.settings import Settings
 
 
 class ServiceRecord(msgspec.Struct, frozen=True):
+    """What a running service writes down so that commands can call it."""
+
     address: str
     certificate: str | None
     store: str

@@ -6,7 +6,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from host_shim.api import UnknownSessionError
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.responses import json_response, read_json
 from voice_assistant.consumer import Answer
 from voice_assistant.errors import VoiceAssistantError

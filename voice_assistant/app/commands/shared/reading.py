@@ -7,7 +7,7 @@ from host_shim import open_archive
 from host_shim.api import SessionInfo, UnknownSessionError
 from host_shim.archive import StoreArchive
 from voice_assistant.app import terminal
-from voice_assistant.app.inputs import session_argument
+from voice_assistant.app.commands.shared.arguments import session_argument
 from voice_assistant.app.settings import Settings
 from voice_assistant.models.agent import SESSION_PREFIX
 from voice_assistant.plugin import VoicePlugin

@@ -12,7 +12,7 @@ from starlette.routing import BaseRoute, Route
 
 from host_shim.drivers.commands.catalog import discover
 from voice_assistant import listening, speaking
-from voice_assistant.app.runtime import Runtime
+from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.responses import json_response
 
 _SAMPLE = "Run the tests."

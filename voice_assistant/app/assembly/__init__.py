@@ -1,0 +1,1 @@
+"""Builds the voice, the models, the agent and the host that the settings name."""

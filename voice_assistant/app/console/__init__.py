@@ -1,0 +1,1 @@
+"""A conversation in a terminal: its transcript, its questions, and the screen of `talk`."""

@@ -1,0 +1,1 @@
+"""The HTTP and WebSocket routes, a module for each group of paths."""
