@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 # Thai, kana and Chinese are written without spaces, and Korean joins particles to its words.
+# Stored indexes were cut by these ranges, so a change would hide old events from a search.
 _UNSPACED = "\u0e01-\u0e30\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 _RUN = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")

@@ -192,3 +192,8 @@ def test_scripts_use_the_projects_package_manager_and_show_their_hooks(tmp_path)
     deploy, prettier = discover(tmp_path).commands
     assert (deploy.argv, deploy.recipe) == (("pnpm", "run", "deploy"), "predeploy: a\ndeploy: b")
     assert prettier.target == "prettier"
+
+
+@pytest.mark.parametrize(("form", "verb"), [("deleting", "delete"), ("dropping", "drop")])
+def test_a_verb_in_ing_asks_for_its_work(form, verb):
+    assert plan_request(f"Try {form} the tests", [], None).cannot == [verb]

@@ -24,6 +24,8 @@ def test_anything_with_a_point_is_not(text):
         ("I changed twenty-three files", REPORT),
         ("one thousand two hundred seconds", REPORT),
         ("12 failed", "Twelve failed."),
+        ("two hundred and five", "205 tests passed."),
+        ("version three point one four", "It needs version 3.14."),
         ("No tests fail.", "No tests failed."),
         ("Stop.", "I will stop the server."),
         ("还有2个警告", "测试通过了。还有两个警告！"),

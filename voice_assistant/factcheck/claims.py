@@ -15,11 +15,11 @@ from voice_assistant.factcheck.clauses import (
 )
 from voice_assistant.factcheck.evidence import Evidence
 from voice_assistant.factcheck.figures import Figure
-from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.words import Word
+from voice_assistant.text.stems import uninflected
 
 # Each of these is also a change, and may be told as one.
-_CHANGES = {CHANGE, RISE, FALL, *map(stem, ("fix", "add", "delete"))}
+_CHANGES = {CHANGE, RISE, FALL, *map(uninflected, ("fix", "add", "delete"))}
 # These claim something in any tense.
 _STATES = {SUCCEED, CONFIRM}
 _ASSERTING = ("a", "an", "is", "are", "was", "were", "has", "have", "did", "does", "can", "now")
@@ -128,7 +128,7 @@ def _implied(clause: Clause, word: Word, report: Evidence) -> bool:
     done = {w.concept for w in source.terms if w.is_claim and w.holds and not source.is_open(w)}
     if word.concept in (CHANGE, FINISH) and done & _CHANGES:
         return True
-    if word.concept in _CHANGES - {stem("fix")} and done & {CHANGE, FINISH}:
+    if word.concept in _CHANGES - {uninflected("fix")} and done & {CHANGE, FINISH}:
         return True
     if word.concept == CHANGE and any(figure.part == "to" for figure in source.figures):
         return True

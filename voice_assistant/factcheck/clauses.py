@@ -6,11 +6,13 @@ from functools import cached_property
 from itertools import takewhile
 
 from voice_assistant.factcheck.figures import Figure
-from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.words import Word, read_words
+from voice_assistant.text.stems import uninflected
 
-SUCCEED, FAULT, CONFIRM, FIX = map(stem, ("succeed", "fault", "confirm", "fix"))
-FINISH, MISSING, CHANGE, RISE, FALL = map(stem, ("finish", "missing", "change", "rise", "fall"))
+SUCCEED, FAULT, CONFIRM, FIX = map(uninflected, ("succeed", "fault", "confirm", "fix"))
+FINISH, MISSING, CHANGE, RISE, FALL = map(
+    uninflected, ("finish", "missing", "change", "rise", "fall")
+)
 # Pasted output may have no punctuation, and the work on a clause grows with its square.
 _LONGEST_CLAUSE = 60
 
@@ -149,7 +151,7 @@ def _mark_topics(words: list[Word]) -> None:
             other.concept == FIX and (other.past or (describes and not other.text.isascii()))
             for other in words
         )
-        known = at > 0 and words[at - 1].text.lower() == "the" and stem(word.text) == "crash"
+        known = at > 0 and words[at - 1].text.lower() == "the" and uninflected(word.text) == "crash"
         if cured or mended or known:
             word.concept, word.denies, word.roles = FAULT, False, {"topic"}
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from voice_assistant.events import ReportType
 from voice_assistant.factcheck.clauses import Clause, read_clauses
-from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.placed import Placed
 from voice_assistant.factcheck.words import Word, name_parts
+from voice_assistant.text.stems import uninflected
 
 Mention = tuple[Clause, Word]
 
@@ -31,7 +31,7 @@ class Evidence:
         asked = read_clauses(request)
         self.requested = {concept for clause in asked for concept in clause.concepts}
         self.requested_figures = [figure for clause in asked for figure in clause.figures]
-        units = {stem(placed.figure.unit) for placed in self.figures}
+        units = {uninflected(placed.figure.unit) for placed in self.figures}
         self.concepts = self.requested | set(self.mentions) | units
         self.spelling = f" {' '.join(name_parts(f'{detail} {request}'))} "
         self.fails = type == "error" or any(clause.fails for clause in self.clauses)

@@ -4,12 +4,14 @@ import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
-HAN = "\u4e00-\u9fff"
-_PIECE = re.compile(rf"[{HAN}]|[^\s{HAN}]+")
+from voice_assistant.text.scripts import CJK
+from voice_assistant.text.stems import uninflected
+
+_PIECE = re.compile(rf"[{CJK}]|[^\s{CJK}]+")
 _LONGEST_PHRASE = 5
 
 
@@ -23,22 +25,10 @@ class Entry:
     """Whether it says that the concept does not hold, as "unchanged" does."""
 
 
-@lru_cache(maxsize=4096)
-def stem(word: str) -> str:
-    """One spelling for a word's regular inflections. It need not be a word itself."""
-    word = word.lower()
-    if len(word) <= 3 or word in ("nothing", "note", "noted", "notes", "none", "ones", "theme"):
-        return word
-    word = re.sub(r"ie[sd]$", "y", word)
-    word = re.sub(r"(?<![su])s$", "", word)
-    word = re.sub(r"(?<=\w{3})ing$|(?<=\w\w[^e])ed$|(?<=\w{3})e$", "", word)
-    return re.sub(r"(?<=\w\w)([^s])\1$", r"\1", word)
-
-
 def _phrases(table: Mapping[str, str]) -> Iterator[tuple[str, tuple[str, ...]]]:
     for name, listed in table.items():
         for phrase in listed.split(","):
-            yield name, tuple(map(stem, _PIECE.findall(phrase)))
+            yield name, tuple(map(uninflected, _PIECE.findall(phrase)))
 
 
 class Lexicon:
@@ -58,14 +48,14 @@ class Lexicon:
         for table in ("synonyms", "claims", "denials"):
             for concept, phrase in _phrases(language[table]):
                 entry = self._entries.setdefault(phrase, Entry())
-                entry.concept, entry.denies = stem(concept), table == "denials"
+                entry.concept, entry.denies = uninflected(concept), table == "denials"
         for phrase, entry in self._entries.items():
             if entry.roles <= {"label", "named"}:  # nouns, whatever else they do
                 entry.concept = entry.concept or " ".join(phrase)
-        self.claims.update(map(stem, language["claims"]))
+        self.claims.update(map(uninflected, language["claims"]))
         for kind, (word,) in _phrases(language["kinds"]):
             self.kinds.setdefault(kind, set()).add(word)
-        self.past |= {form: stem(verb) for verb, (form,) in _phrases(language["past"])}
+        self.past |= {form: uninflected(verb) for verb, (form,) in _phrases(language["past"])}
         self.units |= {phrase: unit for unit, phrase in _phrases(language["units"])}
         self._respellings += [(re.compile(a, re.I), b) for a, b in language["respell"].items()]
 

@@ -9,10 +9,10 @@ from voice_assistant.factcheck.clauses import (
     Clause,
 )
 from voice_assistant.factcheck.evidence import Evidence
-from voice_assistant.factcheck.lexicon import stem
 from voice_assistant.factcheck.names import wrong_names
 from voice_assistant.factcheck.quantities import wrong_figures
 from voice_assistant.factcheck.words import Word
+from voice_assistant.text.stems import uninflected
 
 
 def objections(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
@@ -29,7 +29,9 @@ def _lost_doubt(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
             uses = [(s, true) for s, true in uses if s.hedged or not s.is_open(true)]
             guessed = uses and all(source.hedged and true.holds for source, true in uses)
             looking = (
-                stem("investigate") in clause.concepts or clause.is_open(word) or clause.denied
+                uninflected("investigate") in clause.concepts
+                or clause.is_open(word)
+                or clause.denied
             )
             if guessed and not looking and word.concept not in report.requested:
                 yield f'the report is not sure of "{word.text}"'

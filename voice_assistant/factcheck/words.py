@@ -5,14 +5,17 @@ import unicodedata
 from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
-from voice_assistant.factcheck.figures import Figure, read_number
-from voice_assistant.factcheck.lexicon import HAN, lexicon, stem
+from voice_assistant.factcheck.figures import Figure
+from voice_assistant.factcheck.lexicon import lexicon
+from voice_assistant.text.numbers import DIGITS, read_number
+from voice_assistant.text.scripts import CJK, CJK_CHARACTER
+from voice_assistant.text.stems import uninflected
 
-_LETTER = rf"[^\W\d_{HAN}]"
+_LETTER = rf"[^\W\d_{CJK}]"
 _TOKEN = re.compile(
-    rf"(?:\bv(?=\d))?(\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)*)(?:(?:st|nd|rd|th)\b)?"
+    rf"(?:\bv(?=\d))?({DIGITS})(?:(?:st|nd|rd|th)\b)?"
     rf"|({_LETTER}(?:{_LETTER}|\d|(?:[._/+]+|::?)(?={_LETTER}|\d))*)"
-    rf"|([{HAN}%#,;:.!?()。、—]|(?<= )-(?= ))"
+    rf"|([{CJK}%#,;:.!?()。、—]|(?<= )-(?= ))"
 )
 _IDENTIFIER = re.compile(r"[._/:+\d]|[a-z][A-Z]")
 _PART = re.compile(rf"\d+(?:\.\d+)*|[A-Z]+(?![a-z])|[A-Z]?(?:(?![A-Z]){_LETTER})+")
@@ -40,7 +43,9 @@ class Word:
 
     @property
     def under_way(self) -> bool:
-        return self.text.partition(" ")[0].endswith("ing") and self.concept != stem("succeed")
+        return self.text.partition(" ")[0].endswith("ing") and self.concept != uninflected(
+            "succeed"
+        )
 
     @property
     def is_claim(self) -> bool:
@@ -68,8 +73,8 @@ def read_words(sentence: str) -> list[Word]:
     plain = known.respell(unicodedata.normalize("NFKC", sentence).replace("’", "'"))
     tokens = [match[match.lastindex or 0] for match in _TOKEN.finditer(plain)]
     lower = [token.lower() for token in tokens]
-    stems = [known.past.get(stem(token), stem(token)) for token in tokens]
-    chinese = bool(re.search(f"[{HAN}]", plain))  # there, a word in Latin letters is a name
+    stems = [known.past.get(uninflected(token), uninflected(token)) for token in tokens]
+    chinese = bool(CJK_CHARACTER.search(plain))  # there, a word in Latin letters is a name
     words: list[Word] = []
     at = 0
     while at < len(tokens):
@@ -82,7 +87,9 @@ def read_words(sentence: str) -> list[Word]:
             at = end
             continue
         text = " ".join(tokens[at : at + length])
-        past = any(t.endswith("ed") or stem(t) in known.past for t in lower[at : at + length])
+        past = any(
+            t.endswith("ed") or uninflected(t) in known.past for t in lower[at : at + length]
+        )
         if token in _PUNCTUATION or token == "#":
             words.append(Word(token, roles={"label" if token == "#" else "break"}))
         elif _IDENTIFIER.search(token):
@@ -146,5 +153,5 @@ def _identifier(token: str) -> Iterator[Word]:
 
 
 def _concept(word: str) -> str:
-    entry, _ = lexicon().look_up([stem(word)], 0)
-    return entry.concept if entry else stem(word)
+    entry, _ = lexicon().look_up([uninflected(word)], 0)
+    return entry.concept if entry else uninflected(word)

@@ -5,8 +5,9 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-# A Chinese character counts as a word, as no spaces tell where words end.
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+(?:['./-][^\W\u3400-\u9fff]+)*")
+from voice_assistant.text.scripts import CJK
+
+_WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+(?:['./-][^\W{CJK}]+)*")
 _TRAILING_MARKS = ("...", "…", "-", "—", ",", "，", "、", ":", "：")
 
 _Words = tuple[str, ...]

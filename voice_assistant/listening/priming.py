@@ -9,13 +9,17 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 
+from rapidfuzz.distance import Indel
+
+from voice_assistant.text.scripts import CJK
+
 _MOST_TERMS = 6
 _ALIKE = 0.78
 _PUNCTUATION = ".,;:!?\"'。，！？"
 _SPOKEN_MARKS = re.compile(r"\b(dot|underscore|dash|slash)\b")
 _SAME_SOUND = str.maketrans("cqzyw", "kksiu")
 # A word, with a file's extension and the like, or one Chinese character.
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\s\u3400-\u9fff，。！？]+")
+_WORD = re.compile(rf"[{CJK}]|[^\s{CJK}，。！？]+")
 
 
 def likely_terms(text: str, terms: Sequence[str]) -> list[str]:
@@ -84,10 +88,4 @@ def _letter_pairs(text: str) -> frozenset[str]:
 
 
 def _likeness(sound: str, spans: set[str]) -> float:
-    best, matcher = 0.0, SequenceMatcher(None, b=sound, autojunk=False)
-    for span in spans:
-        matcher.set_seq1(span)
-        bar = max(best, _ALIKE)
-        if matcher.real_quick_ratio() >= bar and matcher.quick_ratio() >= bar:
-            best = max(best, matcher.ratio())
-    return best
+    return max((Indel.normalized_similarity(sound, span) for span in spans), default=0.0)

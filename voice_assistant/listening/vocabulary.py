@@ -15,15 +15,14 @@ from filelock import FileLock
 
 from voice_assistant.errors import BadInputError
 from voice_assistant.listening.workspace_terms import workspace_terms
+from voice_assistant.text.scripts import CJK, CJK_CHARACTER
 
 _MOST_TERMS, _MOST_CORRECTIONS, _LONGEST_PHRASE = 2000, 500, 100
 _FRESH_SECONDS = 60
 _MOST_EDITED_WORDS = 4
 
-# Chinese has no spaces, so each of its characters is a word.
-_HAN = r"\u3400-\u9fff"
-_LETTER = rf"[^\W{_HAN}]"
-_WORD = re.compile(rf"[{_HAN}]|{_LETTER}+(?:['’./:-]{_LETTER}+)*[+#]*")
+_LETTER = rf"[^\W{CJK}]"
+_WORD = re.compile(rf"[{CJK}]|{_LETTER}+(?:['’./:-]{_LETTER}+)*[+#]*")
 
 
 class Vocabulary:
@@ -113,7 +112,7 @@ def corrections_between(heard: str, edited: str) -> list[tuple[str, str]]:
     for kind, a, b, c, d in matcher.get_opcodes():
         if kind != "replace" or max(b - a, d - c) > _MOST_EDITED_WORDS:
             continue
-        if b - a == 1 and re.fullmatch(f"[{_HAN}]", old[a][0]):
+        if b - a == 1 and CJK_CHARACTER.fullmatch(old[a][0]):
             # One character is in too many words to replace everywhere, so a neighbour goes along.
             if a and c:
                 a, c = a - 1, c - 1

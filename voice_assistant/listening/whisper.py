@@ -1,6 +1,5 @@
 """Speech to text with Whisper, shaped for short requests that someone is waiting on."""
 
-import os
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +15,10 @@ from voice_assistant.listening.activity import passages
 from voice_assistant.listening.audio import Samples
 from voice_assistant.listening.model_folder import model_folder
 from voice_assistant.listening.priming import likely_terms, recase, respell
+from voice_assistant.text.language import language_code
+from voice_assistant.text.scripts import UNSPACED_LANGUAGES
 from voice_assistant.util import downloads
+from voice_assistant.util.cores import usable_cores
 
 # The encoder's time follows its window. Under 10 s, or with no silence after the speech, Whisper
 # repeats itself.
@@ -26,7 +28,6 @@ MOST_SPEAKERS = 16
 _TOKENS_PER_SECOND = 12
 _MOST_TOKENS = 224
 _MOST_PROMPT_TOKENS = 120
-_UNSPACED = ("zh", "yue", "ja", "th", "lo", "my")
 
 
 class Transcriber:
@@ -35,7 +36,7 @@ class Transcriber:
     def __init__(
         self, model: str | None = None, *, language: str = "en", offline: bool = False
     ) -> None:
-        self.language = language.lower().replace("_", "-").partition("-")[0]
+        self.language = language_code(language)
         self.model = model or ("base.en" if self.language == "en" else "base")
         self._offline = offline
         self._loading = threading.Lock()
@@ -79,7 +80,7 @@ class Transcriber:
 
     def join(self, texts: Iterable[str]) -> str:
         """Consecutive transcripts as one."""
-        return ("" if self.language in _UNSPACED else " ").join(filter(None, texts))
+        return ("" if self.language in UNSPACED_LANGUAGES else " ").join(filter(None, texts))
 
     def _words(self, samples: Samples, terms: Sequence[str], wanted: Callable[[], bool]) -> str:
         def go_on() -> None:
@@ -204,7 +205,11 @@ def _open(folder: Path) -> Any:
     def warmed(device: str, compute_type: str) -> Any:
         # A second worker shares the weights, and keeps a final from queueing behind a preview.
         model = ctranslate2.models.Whisper(
-            str(folder), device, compute_type=compute_type, intra_threads=_cores(), inter_threads=2
+            str(folder),
+            device,
+            compute_type=compute_type,
+            intra_threads=_threads(),
+            inter_threads=2,
         )
         _encode(model, np.zeros((model.n_mels, 100), np.float32))
         return model
@@ -223,8 +228,7 @@ def _encode(model: Any, features: Samples) -> Any:
     return model.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(features[None])))
 
 
-def _cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+def _threads() -> int:
+    cores = usable_cores()
     # Beyond four, counted cores are often shared or slow ones, which hold the others up.
     return min(cores, max(4, min(8, cores // 2)))

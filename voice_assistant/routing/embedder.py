@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from voice_assistant.errors import ModelError
+from voice_assistant.errors import ModelError, cause_of
 from voice_assistant.util.downloads import fetch
 
 if TYPE_CHECKING:
@@ -74,8 +74,7 @@ def _open(offline: bool) -> "tuple[Tokenizer, InferenceSession]":
         tokenizer = Tokenizer.from_file(str(vocabulary))
         session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise ModelError(f"The model {_REPO} could not be loaded: {cause}") from error
+        raise ModelError(f"The model {_REPO} could not be loaded: {cause_of(error)}") from error
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
     return tokenizer, session

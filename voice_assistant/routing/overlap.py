@@ -1,19 +1,17 @@
 """What the microphone hears while the assistant speaks: a listener's noises, and its own echo."""
 
-import re
 from difflib import SequenceMatcher
-from functools import cache
-from itertools import groupby
+
+from rapidfuzz.distance import Indel
 
 from voice_assistant.routing.control import meanings
-from voice_assistant.text.language import known_languages, language
-from voice_assistant.text.words import Words, contains, is_question, opening, phrases, words
+from voice_assistant.text.numbers import with_digits
+from voice_assistant.text.words import Words, contains, is_question, opening, phrases
 
 _LISTENING = frozenset({"backchannel", "okay", "yes", "filler"})
 _URGENT = ("stop", "no", "negation", "wait", "hush", "abort", "drop", "yes")
 _ECHO_LIKENESS = 0.8
 _FEWEST_WORDS_TO_BLUR = 3
-_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
 
 
 def is_backchannel(text: str) -> bool:
@@ -24,7 +22,7 @@ def is_backchannel(text: str) -> bool:
 
 def is_echo(heard: str, spoken: str) -> bool:
     """Whether the transcript `heard` is a stretch of `spoken`, the assistant's recent words."""
-    said, source = _with_digits(heard), _with_digits(spoken)
+    said, source = with_digits(heard), with_digits(spoken)
     if not said or not source:
         return False
     if contains(source, said):
@@ -46,38 +44,12 @@ def _adds_a_point(said: Words, stretch: Words) -> bool:
 
 def _closest_stretch(said: Words, source: Words) -> tuple[float, Words]:
     """Compares letters, as a misheard word keeps most of them but not always its spaces."""
-    matcher = SequenceMatcher(b="".join(said), autojunk=False)
+    letters = "".join(said)
     anchor = SequenceMatcher(a=source, b=said, autojunk=False).find_longest_match()
     first = anchor.a - anchor.b
     best: tuple[float, Words] = (0.0, ())
     for start in range(max(0, first - 2), max(0, first) + 3):
         for end in range(first + len(said) - 2, first + len(said) + 3):
-            matcher.set_seq1("".join(source[start:end]))
-            if matcher.quick_ratio() >= max(best[0], _ECHO_LIKENESS):
-                best = max(best, (matcher.ratio(), source[start:end]))
+            stretch = source[start:end]
+            best = max(best, (Indel.normalized_similarity(letters, "".join(stretch)), stretch))
     return best
-
-
-@cache
-def _number_words() -> dict[str, int]:
-    return {word: n for code in known_languages() for word, n in language(code).numbers.items()}
-
-
-def _with_digits(text: str) -> Words:
-    numbers = _number_words()
-    result: list[str] = []
-    for is_number, run in groupby(words(_THOUSANDS_COMMA.sub("", text)), numbers.__contains__):
-        parts = list(run)
-        result += [str(_value([numbers[word] for word in parts]))] if is_number else parts
-    return tuple(result)
-
-
-def _value(parts: list[int]) -> int:
-    """[2, 100, 40, 1] is 241: a power of ten multiplies the smaller parts before it."""
-    terms: list[int] = []
-    for part in parts:
-        smaller = 0
-        while part >= 10 and str(part).rstrip("0") == "1" and terms and terms[-1] < part:
-            smaller += terms.pop()
-        terms.append(part * (smaller or 1))
-    return sum(terms)

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from voice_assistant.routing.control import PADDING
 from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.stems import stem
 from voice_assistant.text.words import is_unspaced, phrases, words
 
 _T = TypeVar("_T")
@@ -16,7 +17,6 @@ _TITLE_WORDS = 7
 _TITLE_CHARACTERS = 48
 _UNSPACED_TITLE_CHARACTERS = 16
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|[，。；：！？\n]")
-_SUFFIX = re.compile(r"(?<=[a-z]{3})(?:ions?|ing|ed|es|e|s)$")
 _FUNCTION_WORDS = (
     *("plain", "subjects", "auxiliaries", "questions", "objects", "pronouns", "progress"),
     *("openers", "besides", "task_nouns", "references", "past", "recalling", "endings"),
@@ -63,7 +63,7 @@ def keywords(text: str) -> list[str]:
 
 def terms(text: str) -> set[str]:
     """The keywords without their endings, so that "the migration" finds "migrate"."""
-    return {_SUFFIX.sub("", word) for word in keywords(text)}
+    return {stem(word) for word in keywords(text)}
 
 
 def best_matches(

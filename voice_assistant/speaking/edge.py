@@ -9,6 +9,7 @@ from host_shim.api import Clock
 from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.speaking import Audio
 from voice_assistant.speaking.pronounce import pronounce
+from voice_assistant.text.language import language_code
 from voice_assistant.util.deadline import deadline
 
 DEFAULT_VOICES = {
@@ -47,7 +48,7 @@ class EdgeVoice:
 
     async def synthesize(self, text: str) -> Audio:
         await self.load()
-        words = pronounce(text, self._name.partition("-")[0])
+        words = pronounce(text, language_code(self._name))
         with deadline(self._clock, TIMEOUT_SECONDS):
             for attempts_left in reversed(range(_ATTEMPTS)):
                 try:

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 
 import anyio.to_thread
 
-from voice_assistant.errors import BadInputError, VoiceError
+from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.speaking import Audio
 from voice_assistant.speaking.pronounce import pronounce
+from voice_assistant.text.language import language_code
+from voice_assistant.util.cores import usable_cores
 from voice_assistant.util.downloads import fetch
 
 if TYPE_CHECKING:
@@ -55,7 +57,7 @@ class PiperVoice:
             try:
                 self._model = self._model or _open_model(*self._files())
             except Exception as error:  # ONNX Runtime's errors share no base class.
-                raise VoiceError(str(error).strip().partition("\n")[0]) from error
+                raise VoiceError(cause_of(error)) from error
             return self._model
 
     def _files(self) -> list[Path]:
@@ -80,12 +82,12 @@ class PiperVoice:
             noise_w_scale=0,
             volume=0.9,  # Room for the resampler's overshoot.
         )
-        words = pronounce(text, model.config.espeak_voice.partition("-")[0])
+        words = pronounce(text, language_code(model.config.espeak_voice))
         try:
             # eSpeak is not thread-safe, but Piper holds its own lock around it.
             chunks = [chunk.audio_float_array for chunk in model.synthesize(words, settings)]
         except Exception as error:
-            raise VoiceError(str(error).strip().partition("\n")[0]) from error
+            raise VoiceError(cause_of(error)) from error
         if not chunks:
             raise VoiceError("The text has nothing to say.")
         return Audio(pcm.from_samples(np.concatenate(chunks), model.config.sample_rate))
@@ -96,9 +98,8 @@ def _open_model(model: Path, config: Path) -> "piper.PiperVoice":
     import onnxruntime
     import piper
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = min(cores or 1, 4)
+    options.intra_op_num_threads = min(usable_cores(), 4)
     # Spinning threads would take the cores from recognition between sentences.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # The arena would keep the memory of the longest sentence for ever.

@@ -6,8 +6,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from voice_assistant.speaking.sentences import CJK
 from voice_assistant.text.language import Language
+from voice_assistant.text.scripts import CJK
 
 UNSPOKEN = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufffd"

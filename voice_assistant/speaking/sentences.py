@@ -3,11 +3,11 @@
 import re
 from itertools import pairwise
 
+from voice_assistant.text.scripts import CJK_CHARACTER
+
 MAX_LENGTH = 240
 """Of a spoken sentence: about 15 s. A Chinese character takes as long as three letters."""
 
-CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WIDE = re.compile(f"[{CJK}]")
 _WIDE_STOPS = "。！？"
 _WIDE_QUOTES = {"“": 1, "「": 1, "『": 1, "（": 1, "”": -1, "」": -1, "』": -1, "）": -1}
 
@@ -88,11 +88,11 @@ class Splitter:
 
     def _between_words(self, char: str) -> bool:
         enclosed = (self._code_ticks or self._brackets) and len(self.pending) < 2 * _LONG
-        return not enclosed and (char == " " or bool(_WIDE.match(char)))
+        return not enclosed and (char == " " or bool(CJK_CHARACTER.match(char)))
 
     def _ends_wide(self, char: str) -> bool:
         if char in "!?":
-            return bool(_WIDE.match(self.pending[-2:]))
+            return bool(CJK_CHARACTER.match(self.pending[-2:]))
         if self._quotes:
             return False
         return char in _WIDE_STOPS or (char in "”」』）" and self.pending[-2:-1] in [*_WIDE_STOPS])
@@ -131,7 +131,7 @@ class Splitter:
         if initial:
             ends = bool(_OPENER.fullmatch(following[:-1])) and char != "."
         else:
-            ends = following[:1].isupper() or bool(_WIDE.match(following))
+            ends = following[:1].isupper() or bool(CJK_CHARACTER.match(following))
         return self._end_at(position) if ends else []
 
     def _end_at(self, position: int) -> list[tuple[str, bool]]:
@@ -149,7 +149,7 @@ def bounded(sentence: str) -> list[str]:
     parts: list[str] = []
     while True:
         window = sentence[:MAX_LENGTH]
-        while (excess := len(window) + 2 * len(_WIDE.findall(window)) - MAX_LENGTH) > 0:
+        while (excess := len(window) + 2 * len(CJK_CHARACTER.findall(window)) - MAX_LENGTH) > 0:
             window = window[: -(excess // 3 or 1)]
         if len(window) == len(sentence):
             return [*parts, sentence]

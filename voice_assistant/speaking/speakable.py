@@ -7,8 +7,10 @@ That is why the chunking cannot matter.
 import re
 
 from voice_assistant.speaking.plain import UNSPOKEN, plain
-from voice_assistant.speaking.sentences import CJK, Splitter, bounded
+from voice_assistant.speaking.sentences import Splitter, bounded
 from voice_assistant.text.language import language as load_language
+from voice_assistant.text.language import language_code
+from voice_assistant.text.scripts import CJK_CHARACTER
 
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\r\n]{0,2048}(?:\x07|\x1b\\)|[ -/]?[0-~])"
@@ -18,7 +20,6 @@ _UNFINISHED = re.compile(
 )
 _NEWLINE = re.compile(r"\r\n?|[\u2028\u2029]")
 _SPACE = re.compile(r"[^\S\n]")
-_WIDE = re.compile(f"[{CJK}]")
 
 _PREFIX = re.compile(
     r"(?: *>(?![=\d]))* *(?:(?P<heading>#{1,6} )|(?P<item>(?:[-*+•] +)+|(?P<number>\d{1,3})[.)] +)"
@@ -45,7 +46,7 @@ class SentenceStream:
 
     def __init__(self, language: str = "en") -> None:
         self._language = load_language(language)
-        self._boxes = _BOXES.get(language[:2], ("", ""))
+        self._boxes = _BOXES.get(language_code(language), ("", ""))
         self._splitter = Splitter()
         self._ready: list[str] = []
         self._unfinished = ""  # The start of an escape sequence or of a CRLF.
@@ -91,7 +92,7 @@ class SentenceStream:
     def _head_is_complete(self, char: str) -> bool:
         """Whether the line's first word is over, and with it any markers."""
         after_word = len(self._line) > 1 and self._line[-2].isalpha() and not char.isalpha()
-        wide = char > "~" and _WIDE.match(char)
+        wide = char > "~" and CJK_CHARACTER.match(char)
         return bool((after_word and char != "]") or wide or len(self._line) >= _MAX_HEAD)
 
     def _read_head(self) -> None:
@@ -174,7 +175,7 @@ class SentenceStream:
             return
         text = (self._carried + plain(markdown, self._language)).lstrip(" 。！？，").rstrip()
         if stop and text and text.rstrip("\"')”’」』）")[-1:] not in ".!?…:;,。！？：；，":
-            text += "。" if _WIDE.search(text) else "."
+            text += "。" if CJK_CHARACTER.search(text) else "."
         parts = bounded(text)
         self._carried = "" if ends else parts.pop() + " " * markdown.endswith(" ")
         self._ready += [part for part in parts if any(map(str.isalnum, part))]

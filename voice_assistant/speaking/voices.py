@@ -12,6 +12,7 @@ from voice_assistant.errors import BadInputError, VoiceError, cause_of
 from voice_assistant.speaking import Audio, Voice, edge, piper
 from voice_assistant.speaking.speakable import speakable
 from voice_assistant.text.language import language as load_language
+from voice_assistant.text.language import language_code
 from voice_assistant.util.deadline import deadline
 
 T = TypeVar("T")
@@ -122,8 +123,7 @@ class SpokenVoice:
             try:
                 return await work
             except Exception as error:  # Another package's voice may raise anything.
-                cause = cause_of(error)
-                raise VoiceError(cause) from error
+                raise VoiceError(cause_of(error)) from error
         raise VoiceError(f"It stalled for {seconds} seconds.")
 
     def _notice_for(self, index: int) -> str | None:
@@ -147,7 +147,7 @@ def build_voice(
     """The named voice, with Piper behind it where that speaks the language. Loads no model."""
     if not 0.5 <= speed <= 2:
         raise BadInputError(f"The speed must be between 0.5 and 2, not {speed}.")
-    code = language.lower().replace("_", "-").partition("-")[0]
+    code = language_code(language)
     local = []
     if code in piper.DEFAULT_VOICES and find_spec("piper"):
         local.append(piper.PiperVoice(piper.DEFAULT_VOICES[code], offline=offline, speed=speed))
@@ -190,7 +190,7 @@ def _named(name: str, language: str, offline: bool, speed: float, clock: Clock) 
     try:
         voice: Voice = installed[engine].load()(choice or None, language=language, speed=speed)
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = cause_of(error)
         raise BadInputError(f"The voice {name!r} could not be set up: {cause}") from error
     return voice
 

@@ -21,11 +21,14 @@ class Language:
     """Words that speak for an intent wherever they stand."""
     grammar: dict[str, list[str]]
     """Classes of words, by which the local router knows an instruction."""
-    numbers: dict[str, int]
-    """The words that numbers are spoken with."""
 
     def say(self, name: str, /, **values: object) -> str:
         return self.phrases[name].format(**values)
+
+
+def language_code(tag: str) -> str:
+    """The language alone: "zh" for "zh-CN" or "ZH_cn"."""
+    return tag.lower().replace("_", "-").partition("-")[0]
 
 
 @cache
@@ -37,10 +40,10 @@ def known_languages() -> tuple[str, ...]:
 @cache
 def language(code: str) -> Language:
     """The language's phrases, with English for each one that it lacks."""
-    base = code.lower().replace("_", "-").partition("-")[0]
+    base = language_code(code)
     if base not in known_languages():
         return language("en")
     data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
     english = {} if base == "en" else language("en").phrases
-    tables = ("control", "examples", "cues", "grammar", "numbers")
+    tables = ("control", "examples", "cues", "grammar")
     return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))

@@ -7,14 +7,12 @@ from functools import cache
 from typing import Literal
 
 from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.scripts import CJK, CJK_CHARACTER
 
 Words = tuple[str, ...]
 Table = Literal["control", "examples", "cues", "grammar"]
 
-# Scripts written without spaces: each character counts as a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _APOSTROPHE = re.compile("['’ʼ`]")
 _CLAUSE_END = re.compile("[,.;!，。；！]")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
@@ -27,7 +25,7 @@ def words(text: str) -> Words:
 
 
 def is_unspaced(word: str) -> bool:
-    return bool(_UNSPACED_START.match(word))
+    return bool(CJK_CHARACTER.match(word))
 
 
 def clauses(text: str) -> list[str]:

@@ -8,7 +8,14 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Literal
 
+import snowballstemmer
+
 WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
+
+
+def _stem(word: str) -> str:
+    # A stemmer holds the word that it is working on, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
 
 
 def _by_word(table: str) -> dict[str, str]:
@@ -20,6 +27,7 @@ RUN, WORK, NEGATION, QUESTION, DETERMINER = (
 )
 COURTESY = frozenset(WORDS["courtesy"].split())
 FILLER = frozenset(WORDS["filler"].split()) | COURTESY | RUN | DETERMINER | QUESTION - {"check"}
+_WORK_BY_STEM = {_stem(verb): verb for verb in WORK}
 TOOLS = _by_word("tools")
 _SYNONYMS = _by_word("synonyms") | TOOLS
 _GLOSSARY = _by_word("glossary")
@@ -101,8 +109,7 @@ def _clause(text: str, listed_after: Clause | None) -> Clause:
     words = tuple(re.findall(r"[^\W_]+", text))
     pairs = zip(("", *words), words, strict=False)
     verbs = [word for before, word in pairs if before not in DETERMINER and before != "i"]
-    stems = (stem for w in verbs for stem in (w, re.sub("ing$", "", w), re.sub("ing$", "e", w)))
-    work = WORK.intersection(stems)
+    work = frozenset(filter(None, map(_work_verb, verbs)))
     opening = next((w for w in words if w in QUESTION | RUN or w not in FILLER), "")
     mood: Mood = "ask" if opening in QUESTION else "do"
     if NEGATION.intersection(words):
@@ -111,6 +118,13 @@ def _clause(text: str, listed_after: Clause | None) -> Clause:
         # In "delete the tests and the build", the verb governs both.
         mood, work = listed_after.mood, listed_after.work
     return Clause(text.strip(), words, mood, work)
+
+
+def _work_verb(word: str) -> str | None:
+    """The work that a word asks for: "fix" and "fixing" do, "fixed" and "fixes" do not."""
+    if word.endswith("ing"):
+        return _WORK_BY_STEM.get(_stem(word))
+    return word if word in WORK else None
 
 
 def _is_list_item(words: tuple[str, ...]) -> bool:
