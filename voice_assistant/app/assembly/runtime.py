@@ -24,7 +24,9 @@ from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.speaking.voices import SpokenVoice
 from voice_assistant.text.language import language
+from voice_assistant.util.logs import get_logger
 
+_log = get_logger(__name__)
 _FIRST_PHRASES = ("delegated", "updated", "approved", "denied", "cancelling")
 
 
@@ -98,6 +100,7 @@ async def open_runtime(
     ) as host:
         await host.archive.recent(1)  # Refuses a store that is damaged or too new.
         transcriber, vocabulary = parts.transcriber(settings), parts.vocabulary(settings)
+        _log.debug("Host opened", agent=parts.agent_name(settings), mode=settings.mode)
         yield Runtime(settings, host, plugin, transcriber, voice, vocabulary, models, embedder)
 
 
@@ -121,3 +124,5 @@ async def warm_up(runtime: Runtime) -> None:
         await runtime.warm()
     except VoiceAssistantError as error:
         complain(str(error))
+    else:
+        _log.debug("Models loaded")

@@ -11,7 +11,14 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from voice_assistant.app.server.responses import refusal
+from voice_assistant.util.logs import get_logger
 
+_log = get_logger(__name__)
+_REFUSALS = {
+    "host": (403, "This host name is not allowed. Add it with --allow-host."),
+    "origin": (403, "Requests from other sites are not allowed."),
+    "token": (401, "Open the address that `voice-assistant serve` printed, with its token."),
+}
 _HOST = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::(?P<port>[0-9]{1,5}))?")
 _COOKIE_SECONDS = 365 * 24 * 3600
 _POLICY = (
@@ -52,9 +59,9 @@ class Guard:
     def _intercept(self, request: HTTPConnection) -> Response | None:
         host = _HOST.fullmatch(request.headers.get("host", "").lower())
         if not host or not self._is_ours(host["v6"] or host["name"]):
-            return _refuse(request, 403, "This host name is not allowed. Add it with --allow-host.")
+            return _refuse(request, "host")
         if not _is_same_origin(request, host[0]):
-            return _refuse(request, 403, "Requests from other sites are not allowed.")
+            return _refuse(request, "origin")
         # Browsers send a host's cookies to all its ports. So each port has its own cookie, and
         # its value is not the token.
         name = f"voice-assistant-{host['port'] or 'default'}"
@@ -68,9 +75,7 @@ class Guard:
             known and (request.scope["type"] == "http" or "origin" in request.headers)
         ):
             return None
-        return _refuse(
-            request, 401, "Open the address that `voice-assistant serve` printed, with its token."
-        )
+        return _refuse(request, "token")
 
     def _is_ours(self, name: str) -> bool:
         """A name can be pointed at this machine by whoever owns it. An address cannot."""
@@ -111,7 +116,11 @@ def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
-def _refuse(request: HTTPConnection, status: int, cause: str) -> Response:
+def _refuse(request: HTTPConnection, check: str) -> Response:
+    status, cause = _REFUSALS[check]
+    _log.info(
+        "Request refused", cause=check, status=status, peer=request.client and request.client.host
+    )
     for_a_person = _is_page(request)
     response = PlainTextResponse(f"{cause}\n", status) if for_a_person else refusal(status, cause)
     if status == 401:

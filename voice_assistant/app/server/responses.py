@@ -1,5 +1,6 @@
 """What the HTTP routes read from a request, and answer with."""
 
+import logging
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -9,10 +10,13 @@ from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import Response
 
 from host_shim.api import HostError, SessionBusyError, StoreError, UnknownSessionError
+from host_shim.session import SESSION_ID
 from voice_assistant.errors import BadInputError, ModelError, VoiceAssistantError, VoiceError
 from voice_assistant.transports.receiver import MAX_FRAME_BYTES
 from voice_assistant.util.limits import TooLargeError
+from voice_assistant.util.logs import get_logger
 
+_log = get_logger(__name__)
 _T = TypeVar("_T")
 
 ERRORS = (HostError, VoiceAssistantError, HTTPException)
@@ -73,11 +77,31 @@ def refusal(status: int, message: str, code: str | None = None) -> Response:
     )
 
 
-async def error_response(_: Request, error: Exception) -> Response:
+async def error_response(request: HTTPConnection, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         response = refusal(error.status_code, error.detail)
         response.headers.update(error.headers or {})
-        return response
-    known = (answer for kind, answer in _STATUSES.items() if isinstance(error, kind))
-    status, code = next(known, (422, "refused"))
-    return refusal(status, str(error), code)
+    else:
+        known = (answer for kind, answer in _STATUSES.items() if isinstance(error, kind))
+        status, code = next(known, (422, "refused"))
+        response = refusal(status, str(error), code)
+    _log_failure(request, response.status_code, error)
+    return response
+
+
+def loggable_session(session_id: str) -> str | None:
+    """A client may send anything as a session's id. Only a well-formed one is logged."""
+    return session_id if SESSION_ID.fullmatch(session_id) else None
+
+
+def _log_failure(request: HTTPConnection, status: int, error: Exception) -> None:
+    """The address and the error's message can quote a token or the user, so neither is logged."""
+    _log.log(
+        logging.WARNING if status >= 500 else logging.INFO,
+        "Request failed",
+        session=loggable_session(request.path_params.get("id", "")),
+        method=request.scope.get("method"),
+        route=getattr(request.scope.get("route"), "path", None),
+        status=status,
+        error=type(error).__name__,
+    )

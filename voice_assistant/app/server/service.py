@@ -38,6 +38,9 @@ from voice_assistant.app.server.sockets import Server
 from voice_assistant.app.settings import Settings
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import BadInputError, VoiceAssistantError
+from voice_assistant.util.logs import get_logger
+
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -110,13 +113,16 @@ async def serving(runtime: Runtime, endpoint: Endpoint) -> AsyncIterator[None]:
     server = Server(guarded, endpoint.tls)
     with advertise(settings, endpoint.addresses[0], endpoint.certificate):
         running = asyncio.create_task(server.serve([endpoint.socket]))
+        _log.info("Service started", addresses=endpoint.addresses, capacity=clients.capacity)
         try:
             yield
         finally:
+            _log.info("Service stopping", connections=len(clients))
             server.should_exit = True
             clients.closing.set()
             with anyio.CancelScope(shield=True):
                 await running
+            _log.info("Service stopped")
 
 
 def _is_remote(settings: Settings) -> bool:

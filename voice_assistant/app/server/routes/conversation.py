@@ -1,5 +1,6 @@
 """`/ws`: one client's connection to a conversation."""
 
+import logging
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -8,12 +9,13 @@ import anyio
 import msgspec
 from starlette.routing import BaseRoute, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
+from structlog.stdlib import BoundLogger
 
 from host_shim.api import HostError, SessionBusyError, StoreError
 from voice_assistant.app.assembly.conversations import check_is_conversation
 from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.clients import Client, Clients, FullError
-from voice_assistant.app.server.responses import read_query
+from voice_assistant.app.server.responses import loggable_session, read_query
 from voice_assistant.app.server.routes.relay import relay
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
@@ -23,13 +25,14 @@ from voice_assistant.transports.receiver import FloodError, Receiver
 from voice_assistant.transports.websocket import WebSocketTransport
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.ids import new_id
+from voice_assistant.util.logs import get_logger
 
+_log = get_logger(__name__)
 _CLOSING_SECONDS = 2
 _NORMAL, _REFUSED, _TRY_LATER = 1000, 1008, 1013
 
 
 class _Query(msgspec.Struct):
-    session: str = ""
     after: int = -1
     audio: Literal["0", "1"] = "1"
     watch: Literal["0", "1"] = "0"
@@ -38,22 +41,31 @@ class _Query(msgspec.Struct):
 
 @dataclass(frozen=True)
 class _Closing:
-    """How a socket is closed: the code, and the error that is sent first."""
+    """How a socket is closed: why, with which code, and after which message to the client."""
 
+    cause: str
     close_code: int = _NORMAL
-    error: wire.Error | None = None
+    message: str | None = None
 
 
 def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
     async def converse(socket: WebSocket) -> None:
         # A browser can read nothing of a refused handshake, so refusals are frames.
         await socket.accept()
+        session_id = socket.query_params.get("session") or new_id("talk")
+        log = _log.bind(session=loggable_session(session_id), connection=new_id("socket"))
         try:
             query = read_query(socket, _Query)
-            with clients.admit(query.session or new_id("talk")) as client:
-                closing = await _SocketConnection(socket, runtime, client).run(query)
+            with clients.admit(session_id) as client:
+                connection = _SocketConnection(socket, runtime, client, log)
+                closing = await connection.run(query)
         except (HostError, VoiceAssistantError) as error:
             closing = _refusal(error)
+            level = logging.WARNING if closing.cause == "store" else logging.INFO
+            log.log(level, "Connection refused", cause=closing.cause, error=type(error).__name__)
+        else:
+            stopping = clients.closing.is_set() and closing.cause == "left"
+            log.info("Connection closed", cause="stopping" if stopping else closing.cause)
         await _close(socket, runtime, closing)
 
     return [WebSocketRoute("/ws", converse)]
@@ -62,12 +74,15 @@ def routes(runtime: Runtime, clients: Clients) -> list[BaseRoute]:
 class _SocketConnection:
     """Connects a socket to its conversation, and carries frames until either side ends."""
 
-    def __init__(self, socket: WebSocket, runtime: Runtime, client: Client) -> None:
+    def __init__(
+        self, socket: WebSocket, runtime: Runtime, client: Client, log: BoundLogger
+    ) -> None:
         self._socket = socket
         self._runtime = runtime
         self._client = client
         self._clock = runtime.host.clock
-        self._closing = _Closing()
+        self._log = log
+        self._closing = _Closing("left")
 
     async def run(self, query: _Query) -> _Closing:
         runtime, session_id = self._runtime, self._client.session_id
@@ -80,6 +95,7 @@ class _SocketConnection:
                 try:
                     consumer = await stack.enter_async_context(runtime.plugin.watch(session_id))
                 except SessionBusyError:
+                    self._log.info("Connection opened", role="relay")
                     await relay(self._socket, runtime, session_id, query.after)
                     return self._closing
             else:
@@ -96,6 +112,7 @@ class _SocketConnection:
                         vocabulary=runtime.vocabulary,
                     )
                 )
+            self._log.info("Connection opened", role="talk" if listener else "watch", output=output)
             await self._carry_frames(consumer, listener, transport, query.after)
         return self._closing
 
@@ -113,24 +130,31 @@ class _SocketConnection:
             wire.PROTOCOL, session.id, last, options.workspace, options.preset, consumer.review
         )
 
+        async def refuse(error: wire.Error) -> None:
+            self._log.info("Frame refused", cause=error.code)
+            await transport.write(error)
+
         async def receive() -> None:
             vocabulary = self._runtime.vocabulary
-            receiver = Receiver(consumer, listener, vocabulary, transport.write, self._clock, tasks)
+            receiver = Receiver(consumer, listener, vocabulary, refuse, self._clock, tasks)
             try:
                 await receiver.run(self._socket)
             except FloodError as error:
-                self._closing = _Closing(_REFUSED, wire.Error("rate_limited", str(error)))
+                self._closing = _Closing("rate_limited", _REFUSED, str(error))
             tasks.cancel_scope.cancel()
 
         async def end_when_replaced() -> None:
             await consumer.detached()
             with deadline(self._clock, _CLOSING_SECONDS):
                 await transport.replaced.wait()
+            self._closing = _Closing(
+                "replaced" if transport.replaced.is_set() else "session_closed"
+            )
             tasks.cancel_scope.cancel()
 
         async def end_when_deleted() -> None:
             await self._client.told_to_leave.wait()
-            self._closing = _Closing(error=wire.Error("deleted", "This conversation was deleted."))
+            self._closing = _Closing("deleted", message="This conversation was deleted.")
             tasks.cancel_scope.cancel()
 
         async with anyio.create_task_group() as tasks:
@@ -141,6 +165,7 @@ class _SocketConnection:
             await transport.gone.wait()
             # What it sent before it went still counts, and `receive` ends once that is read.
             await self._clock.sleep(_CLOSING_SECONDS)
+            self._closing = _Closing("stalled")
             tasks.cancel_scope.cancel()
         transport.gone.set()
 
@@ -152,17 +177,17 @@ class _SocketConnection:
 
 def _refusal(error: Exception) -> _Closing:
     if isinstance(error, FullError):
-        return _Closing(_TRY_LATER, wire.Error("busy", str(error)))
+        return _Closing("busy", _TRY_LATER, str(error))
     if isinstance(error, SessionBusyError):
-        return _Closing(_TRY_LATER, wire.Error("session_busy", str(error)))
+        return _Closing("session_busy", _TRY_LATER, str(error))
     if isinstance(error, StoreError):
-        return _Closing(_TRY_LATER, wire.Error("store", str(error)))
-    return _Closing(_REFUSED, wire.Error("bad_request", str(error)))
+        return _Closing("store", _TRY_LATER, str(error))
+    return _Closing("bad_request", _REFUSED, str(error))
 
 
 async def _close(socket: WebSocket, runtime: Runtime, closing: _Closing) -> None:
     closed_already = suppress(WebSocketDisconnect, RuntimeError)
     with closed_already, deadline(runtime.host.clock, _CLOSING_SECONDS):
-        if closing.error:
-            await socket.send_text(wire.encode(closing.error))
+        if closing.message is not None:
+            await socket.send_text(wire.encode(wire.Error(closing.cause, closing.message)))
         await socket.close(closing.close_code)
