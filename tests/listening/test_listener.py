@@ -181,7 +181,63 @@ async def test_cancel_discards_the_turn_and_the_rest_of_its_sentence(listen, ear
         await listener.feed(pcm[:20000])
         await listener.talk("cancel")
         await listener.feed(pcm[20000:] + silence(1) + speak(REQUEST) + silence(1))
-    assert ear.turns == turn("keyed", "") + turn("said", REQUEST)
+    assert ear.turns == turn("draft", "") + turn("said", REQUEST)
+
+
+@pytest.mark.parametrize(
+    ("keyed", "words", "pause"), [(False, REQUEST, 0), (False, FRAGMENT, 1), (True, REQUEST, 1)]
+)
+async def test_a_turn_that_is_cut_is_a_draft(listen, ear, keyed, words, pause):
+    async with listen() as listener:
+        if keyed:
+            await listener.talk("down")
+        await listener.feed(speak(words)[:-4000] + silence(pause))  # Piper ends with a pause.
+        await listener.talk("draft")
+        await until(lambda: len(ear.turns) == 2)
+        await listener.talk("up")
+    assert ear.turns == turn("draft", words)
+
+
+@pytest.mark.parametrize("ending", ["draft", "cancel", "disconnect"])
+async def test_a_cut_is_told_also_when_it_has_no_words(listen, ear, ending):
+    async with listen() as listener:
+        await listener.talk("down")
+        if ending != "disconnect":
+            await listener.talk(ending)
+            await until(lambda: len(ear.turns) == 2)
+    assert ear.turns == turn("draft", "")
+
+
+async def test_a_mute_after_a_finished_sentence_and_its_pause_is_no_cut(listen, ear, held):
+    async with listen(held) as listener:
+        await listener.feed(speak(REQUEST) + silence(0.3))
+        await listener.talk("draft")
+        await until(lambda: held.lengths)
+        held.go.set()
+        await until(lambda: ear.silences)
+        await listener.talk("draft")
+    assert ear.turns == turn("said", REQUEST)
+
+
+@pytest.mark.parametrize(
+    ("cut", "wait", "pause", "kind"),
+    [
+        ("draft", 0, 0, "draft"),
+        ("draft", 0, 1, "said"),
+        ("draft", 2, 0, "said"),
+        ("no audio", 60, 0, "draft"),
+        ("no audio", 0, 1, "said"),
+    ],
+)
+async def test_the_rest_of_a_cut_sentence_is_not_run(listen, ear, clock, cut, wait, pause, kind):
+    async with listen() as listener:
+        await listener.feed(speak(FRAGMENT))
+        await (listener.talk(cut) if cut == "draft" else clock.advance(2.5))
+        await until(lambda: len(ear.turns) == 2)
+        await clock.advance(wait)
+        await listener.feed(silence(pause) + speak(REQUEST) + silence(1))
+        await listener.feed(speak("Thank you.") + silence(1))
+    assert ear.turns == turn("draft", FRAGMENT) + turn(kind, REQUEST) + turn("said", "Thank you.")
 
 
 async def test_no_model_loads_without_audio(listen, ear):
@@ -196,7 +252,7 @@ async def test_no_model_loads_without_audio(listen, ear):
 async def test_a_model_that_fails_is_told_once_and_every_turn_ends(listen, ear):
     async with listen(Transcriber("/no/such/model")) as listener:
         await listener.feed(2 * (speak(REQUEST) + silence(1)))
-    assert (ear.turns, ear.notices) == (2 * turn("said", ""), ["recognition_failed"])
+    assert (ear.turns, ear.notices) == (2 * turn("draft", ""), ["recognition_failed"])
 
 
 async def test_a_fault_in_the_ear_does_not_stop_the_listener(listen, ear):
@@ -210,8 +266,8 @@ async def test_a_fault_in_the_ear_does_not_stop_the_listener(listen, ear):
     assert (ear.turns, ear.notices) == (["started", *turn("said", REQUEST)], ["listening_failed"])
 
 
-@pytest.mark.parametrize(("keyed", "seconds", "kind"), [(False, 2.5, "said"), (True, 30, "draft")])
-async def test_a_client_that_stops_sending_has_a_deadline(listen, ear, clock, keyed, seconds, kind):
+@pytest.mark.parametrize(("keyed", "seconds"), [(False, 2.5), (True, 30)])
+async def test_a_client_that_stops_sending_has_a_deadline(listen, ear, clock, keyed, seconds):
     async with listen() as listener:
         if keyed:
             await listener.talk("down")
@@ -220,7 +276,7 @@ async def test_a_client_that_stops_sending_has_a_deadline(listen, ear, clock, ke
         assert ear.turns == ["started"]
         await clock.advance(0.5)
         await until(lambda: len(ear.turns) == 2)
-    assert ear.turns == turn(kind, FRAGMENT)
+    assert ear.turns == turn("draft", FRAGMENT)
 
 
 async def test_a_disconnect_keeps_a_draft_even_under_cancellation(listen, ear):
@@ -252,7 +308,7 @@ async def test_recognition_that_hangs_ends_the_turn(listen, ear, clock, held):
         await listener.feed(speak(REQUEST) + silence(1))
         await until(lambda: held.lengths)
         await clock.advance(130)
-        assert (ear.turns, ear.notices) == (turn("said", ""), ["recognition_failed"])
+        assert (ear.turns, ear.notices) == (turn("draft", ""), ["recognition_failed"])
 
 
 async def test_the_backlog_is_bounded(listen, ear, held, monkeypatch):

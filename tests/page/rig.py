@@ -69,13 +69,14 @@ class Tab:
         self("#request").fill(text)
         self("#request").press("Enter")
 
-    def prepare(self, text):
-        """What the microphone will hear when it is next opened."""
-        write_audio(self._microphone, silence(0.3) + speak(text) + silence(0.2))
+    def prepare(self, *texts):
+        """What the microphone will hear when it is next opened, with a second between texts."""
+        spoken = silence(1).join(map(speak, texts))
+        write_audio(self._microphone, silence(0.3) + spoken + silence(0.2))
 
-    def say(self, text):
+    def say(self, *texts):
         """Speak hands-free. The microphone stays open."""
-        self.prepare(text)
+        self.prepare(*texts)
         if self("#microphone").get_attribute("aria-pressed") == "true":
             self("#microphone").click()
         self("#microphone").click()

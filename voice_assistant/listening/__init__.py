@@ -21,12 +21,15 @@ class Ear(Protocol):
     ) -> None:
         """Called once for each `speech_started`, unless `keep_draft` is. Must return quickly.
 
-        `text` is empty for a cough, a discarded turn or an error. `silence` is the seconds since
-        the last speech.
+        `text` is empty for a cough. `silence` is the seconds since the last speech.
         """
 
     async def keep_draft(self, text: str) -> None:
-        """The utterance was cut off. Its words are to be kept, and not acted on."""
+        """The utterance was cut off. Its words are to be kept, and not acted on.
+
+        `text` is empty if the user discarded the words, or none could be recognized. They still
+        had more to say, so a request that this utterance would have continued must not run.
+        """
 
     def notify(self, code: str, message: str) -> None:
         """Something went wrong. A lasting fault is told once."""

@@ -1,6 +1,7 @@
 """Turns a live stream of audio into utterances."""
 
 import asyncio
+import math
 from collections import deque
 from itertools import takewhile
 from typing import Literal, Self, get_args
@@ -19,7 +20,7 @@ from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
 from voice_assistant.util.deadline import deadline
 
-Key = Literal["down", "up", "cancel"]
+Key = Literal["down", "up", "draft", "cancel"]
 
 _LEAD_FRAMES = 16  # Kept from before the onset, so that the first word is whole.
 _SLICE = 256 * FRAME_BYTES
@@ -30,6 +31,7 @@ _SHORTEST_PAUSE = 0.19  # Shorter gaps fall between words.
 _CLEAR_PAUSE = 0.6  # Speech that resumes sooner, and before the verdict, is the same turn.
 _SILENT_KEY = 30  # A key held this long with no audio coming has lost its release.
 _CLOSING = 15
+_RUNNING_ON = 1  # Speech this soon after `draft` is the rest of the same sentence.
 
 
 class Listener:
@@ -63,6 +65,9 @@ class Listener:
         self._utterance: Utterance | None = None
         self._partial = ""
         self._has_audio = self._closing = self._discarding = False
+        self._remainder_until = -math.inf
+        """Speech that begins before this time, with no pause first, is the rest of a cut turn."""
+        self._is_remainder = False
 
     async def __aenter__(self) -> Self:
         # A bare task outlives the cancellation of its caller, which it must to keep a draft.
@@ -104,9 +109,12 @@ class Listener:
                 self._queue(*await self._microphone.hear(pcm[at : at + _SLICE], idle=idle))
 
     async def talk(self, key: Key) -> None:
-        """Push-to-talk. `cancel` discards the turn, a hands-free one too."""
+        """`down` and `up` are push-to-talk. The other two cut the turn short, in either mode.
+
+        `draft` keeps its words and runs nothing. `cancel` discards them.
+        """
         if key not in get_args(Key):
-            raise BadInputError(f"The talk key is down, up or cancel, not {key!r:.40}.")
+            raise BadInputError(f"The talk key is down, up, draft or cancel, not {key!r:.40}.")
         async with self._feeding:
             self._last_input = self._clock.now()
             self._queue(*await self._microphone.flush(), key)
@@ -148,7 +156,8 @@ class Listener:
         allowed = self._longest_pause - utterance.silence if utterance.hands_free else _SILENT_KEY
         left = self._last_input + max(allowed, 1) - self._clock.now()
         if left <= 1e-3:
-            await self._end(utterance, draft=not utterance.hands_free)
+            # Held-up audio may come at any time, with the rest of the sentence.
+            await self._cut(utterance, remainder_seconds=math.inf)
         else:
             with deadline(self._clock, left):
                 await self._wake.wait()
@@ -162,7 +171,9 @@ class Listener:
             utterance.hands_free = False
         elif key == "cancel":
             self._discarding = utterance.seconds > 0 and not utterance.paused
-            await self._tell_end(utterance, "")
+            await self._tell_end(utterance, "", draft=True)
+        elif key == "draft":
+            await self._cut(utterance, remainder_seconds=_RUNNING_ON)
         elif not utterance.hands_free:
             await self._end(utterance)
 
@@ -171,10 +182,10 @@ class Listener:
         self._lead.append(frame)
         utterance = self._utterance
         if utterance is None:
-            if self._discarding:
-                # The rest of a sentence that was thrown away must not become a request.
-                self._discarding = len(self._lead) < _LEAD_FRAMES or any(map(_voiced, self._lead))
-            elif onset:
+            # Until a pause, speech is the rest of a cut sentence, and must not become a request.
+            if len(self._lead) == _LEAD_FRAMES and not any(map(_voiced, self._lead)):
+                self._discarding, self._remainder_until = False, -math.inf
+            elif onset and not self._discarding:
                 self._begin(hands_free=True)
             return
         utterance.add(frame)
@@ -203,23 +214,33 @@ class Listener:
             self._recognizer, self._lead, hands_free=hands_free, changed=self._wake.set
         )
         self._partial = ""
-        self._discarding = False
+        self._is_remainder = hands_free and self._clock.now() < self._remainder_until
+        self._discarding, self._remainder_until = False, -math.inf
         self._ear.speech_started()
         if self._has_audio:
             self._recognizer.prepare()
+
+    async def _cut(self, utterance: Utterance, *, remainder_seconds: float) -> None:
+        """End the turn as a draft, unless its words and the pause after them had finished it."""
+        if self._has_audio:
+            await utterance.read()
+        if not await self._judge(utterance):
+            await self._end(utterance, draft=True)
+            self._remainder_until = self._clock.now() + remainder_seconds
 
     async def _end(self, utterance: Utterance, *, draft: bool = False) -> None:
         if self._has_audio:
             await utterance.read()
         # Words with a part missing are kept, but never acted on.
-        await self._tell_end(utterance, utterance.text, draft=draft or utterance.failed)
+        incomplete = utterance.failed or self._is_remainder
+        await self._tell_end(utterance, utterance.text, draft=draft or incomplete)
 
     async def _tell_end(self, utterance: Utterance, text: str, *, draft: bool = False) -> None:
         self._utterance = None
         utterance.close()
         while len(self._lead) * FRAME_SECONDS > utterance.silence:
             self._lead.popleft()
-        if draft and text:
+        if draft:
             await self._ear.keep_draft(text)
         else:
             silence = utterance.silence + self._silence_in_backlog()

@@ -30,7 +30,7 @@ class Played(_Frame, frozen=True, tag="played"):
 
 
 class Talk(_Frame, frozen=True, tag="talk"):
-    state: Literal["down", "up", "cancel"]
+    state: Literal["down", "up", "draft", "cancel"]
 
 
 class Hush(_Frame, frozen=True, tag="hush"):

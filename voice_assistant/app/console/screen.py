@@ -38,7 +38,7 @@ class Console:
         """Calls `leave` on Ctrl-C or Ctrl-D."""
         with patch_stdout(raw=True):
             async with anyio.create_task_group() as tasks:
-                keys = self._keys(lambda: tasks.start_soon(_attempt, consumer.hush))
+                keys = self._keys(consumer, lambda: tasks.start_soon(_attempt, consumer.hush))
                 prompt: PromptSession[str] = PromptSession(
                     "> ",
                     key_bindings=keys,
@@ -59,7 +59,7 @@ class Console:
                 except EOFError:
                     leave()
 
-    def _keys(self, hush: Callable[[], object]) -> KeyBindings:
+    def _keys(self, consumer: Consumer, hush: Callable[[], object]) -> KeyBindings:
         keys, transport = KeyBindings(), self.transport
 
         @Condition
@@ -74,7 +74,7 @@ class Console:
 
         @keys.add("escape", eager=True)
         def discard(_: KeyPressEvent) -> None:
-            if transport.speaking and not transport.key_down:
+            if (transport.speaking or consumer.state.queue) and not transport.key_down:
                 hush()
             transport.press("cancel")
 

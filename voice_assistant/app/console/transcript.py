@@ -65,7 +65,8 @@ class Transcript:
             self._message(speech, end.text)
         elif end.text or (self._history and speech and speech.lasting):
             self._line("Assistant", f"{end.text} …".lstrip())
-            self._line("", f"(not heard: {end.unheard})" if end.unheard else "(cut off)", dim=True)
+            unheard = " ".join(speech.sentences[speech.heard :]) if speech else end.unheard
+            self._line("", f"(not heard: {unheard})" if unheard else "(cut off)", dim=True)
 
     def _message(self, speech: Speech | None, spoken: str) -> None:
         detail = speech.report.detail if speech and speech.report else None

@@ -68,6 +68,11 @@ export class Client extends EventTarget {
     return this.connection.session ?? "";
   }
 
+  /** Whether anything is playing or waits to, also if its words or its audio are not made yet. */
+  get hasMoreToSay() {
+    return this.connection.connected && (this.state.queue.size > 0 || Boolean(this.player?.place));
+  }
+
   /** @param {string} text */
   type(text) {
     this.connection.takeOver();

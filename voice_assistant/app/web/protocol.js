@@ -72,7 +72,7 @@
  *   | {type: "pause"} | {type: "resume"} | {type: "flush"}} ServerFrame
  * @typedef {{type: "text", id: string, text: string}
  *   | {type: "played"} & Place
- *   | {type: "talk", state: "down" | "up" | "cancel"}
+ *   | {type: "talk", state: "down" | "up" | "draft" | "cancel"}
  *   | {type: "hush"} | {type: "go_on"}
  *   | {type: "cancel", task: string}
  *   | {type: "approval", id: string, answer: "once" | "always" | "deny"}

@@ -49,6 +49,10 @@ export class Talk extends EventTarget {
       this.stop();
       parts.notices.show("microphone", "The microphone was disconnected. You can still type.");
     };
+    // A phone that locks, or hides the page, stops the microphone along with the sound.
+    parts.device.addEventListener("change", () => {
+      if (!parts.device.running && this.listening) this.cutOff();
+    });
   }
 
   get opening() {
@@ -65,8 +69,8 @@ export class Talk extends EventTarget {
   }
 
   stop() {
+    this.cutOff();
     this.handsFree = false;
-    if (this.key !== "up") this.discard();
     this.#parts.microphone.close();
     this.#changed();
   }
@@ -86,6 +90,19 @@ export class Talk extends EventTarget {
     if (this.key !== "down") return;
     this.#setKey("releasing");
     this.#timer = setTimeout(() => this.#finish(), RELEASE_MS);
+  }
+
+  /** The user could not finish. What they are saying, in either mode, becomes a draft. */
+  cutOff() {
+    if (this.key === "releasing") return this.#finish();
+    if (this.key === "sample") return this.discard();
+    if (this.listening) this.#parts.send({ type: "talk", state: "draft" });
+    if (this.key !== "up") this.#setKey("up");
+  }
+
+  /** The page will not learn when the key is let go. Hands-free listening carries on. */
+  loseKey() {
+    if (this.key === "down" || this.key === "opening") this.cutOff();
   }
 
   /** Throw away what the user is saying, in either mode. */
@@ -117,7 +134,11 @@ export class Talk extends EventTarget {
    */
   async replay(address) {
     if (this.#recording) this.#recording.stop();
-    else this.#play(await load(address));
+    else {
+      const buffer = await load(address);
+      this.cutOff(); // Nothing is heard while it plays, which would pass for a pause.
+      this.#play(buffer);
+    }
   }
 
   /** @param {AudioBuffer} buffer */

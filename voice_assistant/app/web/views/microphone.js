@@ -34,7 +34,7 @@ export function microphoneView(client) {
     talk.press();
   };
   control.onpointerup = () => talk.release();
-  control.onpointercancel = () => hold.checked && talk.discard();
+  control.onpointercancel = () => hold.checked && talk.loseKey();
   control.oncontextmenu = (event) => event.preventDefault();
   bindKeys(client, talk, (target) => hold.checked && (target === control || target === hold));
 
@@ -60,15 +60,15 @@ export function microphoneView(client) {
  */
 function bindKeys(client, talk, yieldsSpace) {
   let spaceHeld = false;
-  const letGo = () => {
+  const loseKey = () => {
     spaceHeld = false;
-    talk.release();
+    talk.loseKey();
   };
   window.addEventListener("keydown", (event) => {
     const target = /** @type {Element} */ (event.target);
     if (event.key === "Escape" && !event.isComposing && !target.closest("dialog")) {
       if (talk.key !== "up" || client.transcript) talk.discard();
-      else if (client.player?.place) client.hush();
+      else if (client.hasMoreToSay) client.hush();
     } else if (event.key === " " && !event.ctrlKey && !event.metaKey && !event.altKey) {
       if (target.closest("input, textarea, select, button, summary") && !yieldsSpace(target)) return;
       event.preventDefault();
@@ -79,7 +79,9 @@ function bindKeys(client, talk, yieldsSpace) {
   window.addEventListener("keyup", (event) => {
     if (event.key !== " " || !spaceHeld) return;
     event.preventDefault();
-    letGo();
+    spaceHeld = false;
+    talk.release();
   });
-  window.addEventListener("blur", letGo);
+  window.addEventListener("blur", loseKey);
+  document.addEventListener("visibilitychange", () => document.hidden && loseKey());
 }

@@ -27,7 +27,7 @@ export function statusView(client) {
     const activity = activityOf(client);
     document.body.dataset.activity = activity;
     setText(byId("status"), LABELS[activity]);
-    stop.hidden = !client.player?.place;
+    stop.hidden = !client.hasMoreToSay;
   };
 }
 
