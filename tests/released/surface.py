@@ -18,9 +18,18 @@ from voice_assistant.transports import wire
 WHOLE = ("voice_assistant", "voice_assistant.testing", "voice_assistant.testing.suites")
 WHOLE += ("host_shim", "host_shim.api")
 NAMED = {
+    "voice_assistant.errors": "ModelError VoiceError",
+    "voice_assistant.events": "UtteranceEnd",
     "voice_assistant.factcheck": "FactCheck",
+    "voice_assistant.listening": "Ear",
+    "voice_assistant.listening.listener": "Listener",
+    "voice_assistant.listening.whisper": "Transcriber",
+    "voice_assistant.models": "ModelRewriter ModelRouter agent_model build_model destination",
+    "voice_assistant.models.providers": "build_model",
     "voice_assistant.rewrite": "Report Rewriter",
     "voice_assistant.routing": "Router RoutingRequest",
+    "voice_assistant.routing.overlap": "is_backchannel is_echo",
+    "voice_assistant.routing.pipeline": "decide",
     "voice_assistant.speaking": "Audio Voice",
     "voice_assistant.speaking.speakable": "SentenceStream speakable",
     "voice_assistant.speaking.voices": "build_voice",
