@@ -8,8 +8,9 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ POLL_SECONDS = 0.01
 
 
 class Entry(NamedTuple):
+    """One living process."""
+
     pid: int
     parent: int
     session: int
@@ -70,7 +73,8 @@ class Tree:
         self._mark = mark
         self._known = {(e.pid, e.started) for e in living(mark) if e.pid == leader}
 
-    def members(self) -> set[int]:
+    def members(self) -> list[int]:
+        """The ids of those alive now, each parent before its children."""
         entries = living(self._mark)
         if any(e.pid == self._leader and (e.pid, e.started) not in self._known for e in entries):
             self._leader = None  # The id has passed to a stranger.
@@ -83,20 +87,49 @@ class Tree:
             found |= more
         # Remembered, because the death of a parent erases the link to its children.
         self._known |= {(e.pid, e.started) for e in entries if e.pid in found}
-        return found
+        parents = {e.pid: [e.parent] for e in entries if e.pid in found}
+        return [pid for pid in TopologicalSorter(parents).static_order() if pid in found]
 
     def signal_until_gone(self, number: int, seconds: float) -> bool:
+        """Send each member the signal once, and say whether all ended in time.
+
+        All are frozen first. A shell that saw its child die would start its next command.
+        """
         signalled: set[int] = set()
         due = time.monotonic() + seconds
         while members := self.members():
-            for pid in members - signalled:
-                with suppress(OSError):
-                    os.kill(pid, number)
-            signalled |= members
+            frozen = self._freeze(members, signalled, due)
+            send(number, frozen)
+            send(signal.SIGCONT, reversed(frozen))
+            signalled.update(frozen)
             if time.monotonic() > due:
                 return False
             time.sleep(POLL_SECONDS)
         return True
+
+    def _freeze(self, members: list[int], spared: set[int], due: float) -> list[int]:
+        """Parents first, as a shell with job control also goes on when its child stops."""
+        frozen: list[int] = []
+        while running := [pid for pid in members if pid not in spared and pid not in frozen]:
+            send(signal.SIGSTOP, running)
+            frozen += running
+            if time.monotonic() > due:
+                break
+            members = self.members()  # One may have started a child before it stopped.
+        return frozen
+
+
+def send(number: int, pids: Iterable[int]) -> None:
+    for pid in pids:
+        with suppress(OSError):
+            os.kill(pid, number)
+
+
+def hold_output_open(leader: int | None) -> None:
+    """Or else the owner's death breaks the pipe, which ends a child before its shell is frozen."""
+    for stream in (1, 2):
+        with suppress(OSError):  # Only Linux has these files.
+            os.open(f"/proc/{leader}/fd/{stream}", os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY)
 
 
 def watch(mark: str) -> None:
@@ -111,6 +144,7 @@ def watch(mark: str) -> None:
             sys.stdin.read()
             subprocess.run(["taskkill", "/T", "/F", "/PID", str(leader)], timeout=KILL_SECONDS)
     else:
+        hold_output_open(leader)
         tree = Tree(leader, mark)
         sys.stdin.read()
         if not tree.signal_until_gone(signal.SIGTERM, GRACE_SECONDS):

@@ -2,6 +2,8 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import anyio
 import pytest
@@ -38,7 +40,15 @@ import sys, anyio
 from host_shim.processes import owned_process
 async def main():
     async with owned_process([sys.executable, "family.py", "root"], cwd="."):
-        await anyio.sleep(60)
+        await anyio.sleep_forever()
+anyio.run(main)
+"""
+RECIPE_OWNER = """
+import anyio
+from host_shim.processes import owned_process
+async def main():
+    async with owned_process(["make"], cwd="."):
+        await anyio.sleep_forever()
 anyio.run(main)
 """
 
@@ -100,6 +110,65 @@ async def test_nothing_outlives_an_owner_that_is_killed(tmp_path, family, kill):
         finally:
             getattr(os, kill)(owner.pid, signal.SIGKILL)
     await until(lambda: not alive(pids))
+
+
+@pytest.fixture
+def recipe(tmp_path, program):
+    """Declare a first command, and return the file that the command after it would write."""
+    program("make")
+
+    def declare(first):
+        (tmp_path / "Makefile").write_text(f"all:\n\t@{first}; echo next >> file\n")
+        return tmp_path / "file"
+
+    return declare
+
+
+async def cancel_recipes(folder, count):
+    async def cancel_one():
+        async with at_once, owned_process(["make"], cwd=folder) as make:
+            await make.stdout.receive()
+
+    at_once = anyio.Semaphore(4)
+    async with anyio.create_task_group() as tasks:
+        for _ in range(count):
+            tasks.start_soon(cancel_one)
+
+
+async def test_200_cancelled_recipes_never_run_their_next_command(tmp_path, recipe):
+    written = recipe("echo started; sleep 60")
+    await cancel_recipes(tmp_path, 200)
+    assert not written.exists()
+
+
+@pytest.mark.parametrize("setup", ["set -m", "trap '' TERM"], ids=["job control", "needs SIGKILL"])
+async def test_no_kind_of_shell_runs_its_next_command(tmp_path, recipe, program, setup):
+    shell = f'{program("bash")} -c "{setup}; (echo started; sleep 60); echo next >> file"'
+    written = recipe(shell)
+    await cancel_recipes(tmp_path, 4)
+    assert not written.exists()
+
+
+def watcher_has_started(owner, shell):
+    """Then it has the shell's output open, as the owner's other child does."""
+    output = Path(f"/proc/{shell}/fd/1").readlink()
+    children = [e.pid for e in process_watcher.living("NO_MARK") if e.parent == owner]
+    with suppress(FileNotFoundError):
+        return all(output in map(Path.readlink, Path(f"/proc/{p}/fd").iterdir()) for p in children)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+async def test_a_killed_owner_s_broken_pipe_starts_no_next_command(tmp_path, recipe):
+    written = recipe("echo $$$$ > new; mv new pid; yes")
+    with subprocess.Popen([sys.executable, "-c", RECIPE_OWNER], cwd=tmp_path) as owner:
+        try:
+            await until((tmp_path / "pid").exists)
+            shell = int((tmp_path / "pid").read_text())
+            await until(lambda: watcher_has_started(owner.pid, shell))
+        finally:
+            owner.kill()
+    await until(lambda: not alive({shell}))
+    assert not written.exists()
 
 
 async def test_ps_shows_the_parent_session_and_mark_where_there_is_no_proc(tmp_path, program):
