@@ -24,8 +24,8 @@ from host_shim.clock import SystemClock
 from host_shim.event_types import EventTypes, findable_text
 from host_shim.plugins import load_plugins
 from host_shim.session import SESSION_ID, check_session_id
-from host_shim.stores import Entry, Row, SessionCopy, Store, open_store
-from host_shim.stores.base import unknown_session
+from host_shim.store import Entry, Row, SessionCopy, Store, unknown_session
+from host_shim.stores import open_store
 from host_shim.words import excerpt, query_terms
 
 _DIGEST = re.compile(r"[0-9a-f]{64}")

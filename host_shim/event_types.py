@@ -26,8 +26,8 @@ from host_shim.api import (
     TurnStart,
     TurnUsage,
 )
-from host_shim.driver import DriverRecord
-from host_shim.stores import Entry, Row
+from host_shim.context import DriverRecord
+from host_shim.store import Entry, Row
 
 _HOST_TYPES: tuple[type[Payload], ...] = (
     AgentOffer,

@@ -13,7 +13,7 @@ import msgspec
 from host_shim.api import Event, HostError, SessionInfo
 from host_shim.event_types import EventTypes
 from host_shim.session import check_session_id
-from host_shim.stores import Entry, Row, SessionCopy
+from host_shim.store import Entry, Row, SessionCopy
 
 EXPORT_VERSION = 1
 _MAX_DEPTH = 32

@@ -1,20 +1,17 @@
 """Loading plugins, and the hooks by which one adds a store or a driver to this host."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import pluggy
 
 from host_shim.api import PLUGIN_GROUP, Hooks, hookspec
 from host_shim.driver import DriverFactory
-
-if TYPE_CHECKING:
-    from host_shim.stores.base import Store
+from host_shim.store import Store
 
 
 class PartHooks:
     @hookspec
-    def host_stores(self) -> Mapping[str, Callable[[str], "Store"]]:
+    def host_stores(self) -> Mapping[str, Callable[[str], Store]]:
         """For each URL scheme, what makes a store from such a URL."""
         raise NotImplementedError
 

@@ -20,7 +20,7 @@ from host_shim.api import (
     Undo,
 )
 from host_shim.event_types import EventTypes
-from host_shim.stores import Store
+from host_shim.store import Store
 
 SESSION_ID = re.compile(r"\w[\w.-]{0,127}")
 

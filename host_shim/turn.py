@@ -23,7 +23,7 @@ from host_shim.api import (
     TurnUsage,
     Usage,
 )
-from host_shim.driver import DriverContext
+from host_shim.context import DriverContext
 from host_shim.inbox import Inbox
 
 ReportType = Literal["progress", "result", "warning", "error", "question"]

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 import anyio
 
 from host_shim.api import SessionInfo
-from host_shim.stores.base import unknown_session
+from host_shim.store import unknown_session
 
 
 class Changes:

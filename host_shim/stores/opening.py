@@ -8,7 +8,7 @@ import pluggy
 
 from host_shim.api import StoreError
 from host_shim.plugins import load_plugins
-from host_shim.stores.base import Store
+from host_shim.store import Store
 from host_shim.stores.sqlite import SqliteStore
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)

@@ -10,8 +10,8 @@ import anyio
 import psycopg
 
 from host_shim.api import SessionBusyError, SessionInfo, SessionLostError, StoreError
+from host_shim.store import Entry, Hit
 from host_shim.stores import sql
-from host_shim.stores.base import Entry, Hit
 from host_shim.stores.changes import Changes
 from host_shim.stores.postgres_connections import Connections, Transaction
 from host_shim.stores.postgres_presence import CHANNEL, Presence

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from host_shim.api import HostError, SessionInfo, StoreError
-from host_shim.stores.base import Entry, Hit, Row, SessionCopy, unknown_session
+from host_shim.store import Entry, Hit, Row, SessionCopy, unknown_session
 
 FORMAT_VERSION = 1
 TABLES = (

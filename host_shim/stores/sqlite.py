@@ -12,8 +12,8 @@ import anyio
 import filelock
 
 from host_shim.api import SessionBusyError, SessionInfo, SessionLostError, StoreError
+from host_shim.store import Entry, Hit, Row
 from host_shim.stores import sql
-from host_shim.stores.base import Entry, Hit, Row
 from host_shim.stores.changes import Changes
 from host_shim.stores.sql import Database, T
 
