@@ -21,6 +21,7 @@ from host_shim.api import (
 )
 from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError, describe_failure
 from host_shim.inbox import Inbox
+from host_shim.logs import failure_fields, get_logger
 from host_shim.turn import Turn
 
 _WRITE_RETRY_SECONDS = 1.0
@@ -35,6 +36,7 @@ class _DriverLife:
         self._scope = anyio.CancelScope()
         self._turn: Turn | None = None
         self._submitted = anyio.Semaphore(0)
+        self._log = get_logger(__name__, session=context.session.id)
         self.started = False
         self.gone = anyio.Event()
         """Set once the driver has let go of all it held, or has been given up on."""
@@ -64,6 +66,7 @@ class _DriverLife:
                         await self._run_turn(driver, self._turn)
         except Exception as error:
             cause = describe_failure(error)
+            self._log.info("The driver failed.", **failure_fields(error))
         finally:
             self.stop()
             self.gone.set()
@@ -87,7 +90,10 @@ class _DriverLife:
 
 
 class LocalAgent:
-    """Implements `host_shim.api.Agent`."""
+    """Takes messages from the inbox, opens a turn for them, and logs how that turn ended.
+
+    Implements `host_shim.api.Agent`. A driver that fails or hangs is replaced for the next turn.
+    """
 
     def __init__(
         self,
@@ -111,6 +117,7 @@ class LocalAgent:
         self._turn: Turn | None = None
         self._scope = anyio.CancelScope()
         self._stopped = anyio.Event()
+        self._log = get_logger(__name__, session=session.id)
         tasks.start_soon(self._run)
 
     @property
@@ -147,6 +154,7 @@ class LocalAgent:
             self._driver()
 
     def abandon(self, cause: str) -> None:
+        self._log.info("The driver was abandoned.")
         if self._life:
             self._life.stop()
             self._life.gone.set()
@@ -201,6 +209,7 @@ class LocalAgent:
             self._turn = None
             await self._clock.sleep(_WRITE_RETRY_SECONDS)
         if turn.messages:
+            self._log.debug("A turn started.", turn=number)
             await anyio.lowlevel.checkpoint_if_cancelled()
             if turn.over:
                 turn.finish("aborted")
@@ -223,6 +232,7 @@ class LocalAgent:
 
     async def _log_end(self, end: TurnEnd) -> None:
         """A turn's end must reach the log, however long the disk stays full."""
+        self._log.info("A turn ended.", turn=end.turn, reason=end.reason)
         while True:
             with suppress(StoreError):
                 return await self._session.append(end)

@@ -326,7 +326,10 @@ class Session(Protocol):
         """Commit all the payloads durably and tell the listeners, or raise `StoreError`."""
 
     def subscribe(self, listener: Callable[[Event], None]) -> Undo:
-        """Call `listener` with each later event, in order, once it is committed."""
+        """Call `listener` with each later event, in order, once it is committed.
+
+        It should not raise. `host_shim` logs its error, and goes on as if it had returned.
+        """
 
 
 class Supervisor(Protocol):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -17,21 +17,26 @@ from host_shim.api import (
     AgentOptions,
     Clock,
     Session,
-    StoreError,
 )
 from host_shim.archive import StoreArchive
 from host_shim.clock import SystemClock
 from host_shim.driver import DriverFactory
 from host_shim.drivers import builtin_driver
 from host_shim.event_types import EventTypes
+from host_shim.logs import failure_fields, get_logger
 from host_shim.plugins import load_plugins, plugin_drivers
 from host_shim.session import LogSession
 from host_shim.session import check_session_id as check_session_id
 from host_shim.stores import Store, open_store
 
+_log = get_logger(__name__)
+
 
 class LocalHost:
-    """Implements `host_shim.api.Host`. Get one from `open_host`."""
+    """Opens and closes sessions, and gives each at most one agent. Get one from `open_host`.
+
+    Implements `host_shim.api.Host`. A session that fails to close affects no other.
+    """
 
     def __init__(
         self,
@@ -52,6 +57,7 @@ class LocalHost:
         self.archive = StoreArchive(store, self._types, clock)
         self._sessions: dict[str, LogSession] = {}
         self._agents: dict[str, LocalAgent] = {}
+        self._unreleased: set[str] = set()
         self._changing: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     async def open_session(
@@ -62,7 +68,7 @@ class LocalHost:
             async with self._changing.setdefault(session_id, anyio.Lock()):
                 if session_id not in self._sessions or self._sessions[session_id].lost:
                     await self._close(session_id)
-                    self._sessions[session_id] = await self._load(session_id, parent, workspace)
+                    await self._open(session_id, parent, workspace)
         return self._sessions[session_id]
 
     async def agent(self, session: Session, options: AgentOptions) -> Agent:
@@ -87,15 +93,42 @@ class LocalHost:
             await self.close_session(session_id)
         with anyio.CancelScope(shield=True):
             await self.store.aclose()
+        _log.debug("The host stopped.")
+
+    async def _open(self, session_id: str, parent: str | None, workspace: str | None) -> None:
+        log = _log.bind(session=session_id)
+        if session_id in self._unreleased:
+            await self._release(session_id)
+        try:
+            session = self._sessions[session_id] = await self._load(session_id, parent, workspace)
+        except Exception as error:
+            log.info("The session could not be opened.", **failure_fields(error))
+            raise
+        log.info("The session was opened.", parent=parent, events=len(session.events))
 
     async def _close(self, session_id: str) -> None:
         if session := self._sessions.get(session_id):
-            # What cannot be written now is written by the next open.
-            with suppress(StoreError):
+            log = _log.bind(session=session_id)
+            try:
                 await self._stop_agent(session_id)
+            except Exception as error:
+                log.info("The next open must end the session's turn.", **failure_fields(error))
             session.lost = f"Session {session_id} is closed."
             del self._sessions[session_id]
+            await self._release(session_id)
+            log.info("The session was closed.")
+
+    async def _release(self, session_id: str) -> None:
+        """A claim that stays is given up before the next claim, or when the store closes."""
+        try:
             await self.store.release(session_id)
+        except Exception as error:
+            self._unreleased.add(session_id)
+            _log.warning(
+                "A session could not be released.", session=session_id, **failure_fields(error)
+            )
+        else:
+            self._unreleased.discard(session_id)
 
     async def _stop_agent(self, session_id: str) -> None:
         if agent := self._agents.pop(session_id, None):
@@ -120,7 +153,7 @@ class LocalHost:
             session = LogSession(session_id, options, events, self.store, self._types, self.clock)
             await session.close_loose_ends()
         except BaseException:
-            await self.store.release(session_id)
+            await self._release(session_id)
             raise
         return session
 
@@ -151,6 +184,7 @@ async def open_host(
             stack.push_async_callback(host.aclose)
             for lifespan in manager.hook.host_lifespan(host=host):
                 await stack.enter_async_context(lifespan)
+            _log.debug("The host started.", store=type(store).__name__)
             yield host
     except BaseExceptionGroup as group:
         # The caller's own exception should come back as it was raised, not wrapped by our tasks.

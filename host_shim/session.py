@@ -1,5 +1,6 @@
 """A session's log in memory."""
 
+import asyncio
 import re
 from collections.abc import Callable, Sequence
 
@@ -15,12 +16,14 @@ from host_shim.api import (
     InboxQueued,
     Payload,
     SessionLostError,
+    StoreError,
     TurnEnd,
     TurnStart,
     Undo,
 )
 from host_shim.event_types import EventTypes
-from host_shim.store import Store
+from host_shim.logs import failure_fields, get_logger
+from host_shim.store import Entry, Store
 
 SESSION_ID = re.compile(r"\w[\w.-]{0,127}")
 
@@ -35,7 +38,10 @@ def check_session_id(session_id: str) -> str:
 
 
 class LogSession:
-    """Implements `host_shim.api.Session` on a store in which the session is claimed."""
+    """A claimed session's events in memory. Implements `host_shim.api.Session`.
+
+    Memory always equals the store. When that cannot be known, the session is `lost`.
+    """
 
     def __init__(
         self,
@@ -56,6 +62,7 @@ class LogSession:
         self._clock = clock
         self._listeners: list[Callable[[Event], None]] = []
         self._lock = anyio.Lock()
+        self._log = get_logger(__name__, session=session_id)
 
     @property
     def events(self) -> Sequence[Event]:
@@ -70,18 +77,11 @@ class LogSession:
                 time = round(self._clock.now() * 1000)
                 numbered = list(enumerate(payloads, len(self._events)))
                 entries = [self._types.encode(payload, seq, time) for seq, payload in numbered]
-                if self.lost:
-                    raise SessionLostError(self.lost)
-                try:
-                    await self._store.append(self.id, entries)
-                except SessionLostError as error:
-                    self.lost = str(error)
-                    raise
+                await self._commit(entries)
                 for seq, payload in numbered:
                     event = Event(payload.event_type, seq, time, payload, payload.ignorable)
                     self._events.append(event)
-                    for listener in tuple(self._listeners):
-                        listener(event)
+                    self._notify(event)
 
     def subscribe(self, listener: Callable[[Event], None]) -> Undo:
         self._listeners.append(listener)
@@ -103,3 +103,30 @@ class LogSession:
                     open_turn = None
         ends = [] if open_turn is None else [TurnEnd(open_turn, "interrupted")]
         await self.append(*map(InboxDiscarded, unclaimed), *ends)
+
+    async def _commit(self, entries: Sequence[Entry]) -> None:
+        if self.lost:
+            raise SessionLostError(self.lost)
+        try:
+            await self._store.append(self.id, entries)
+        except SessionLostError as error:
+            self.lost = str(error)
+            self._log.info("The session was lost.", **failure_fields(error))
+            raise
+        except StoreError as error:
+            self._log.info("A write failed.", **failure_fields(error))
+            raise
+        except BaseException as error:
+            # Only `StoreError` says that nothing was stored. asyncio's own cancel ignores shields.
+            self.lost = f"A write was cut short. Open session {self.id} again."
+            self._log.warning("A write was cut short.", **failure_fields(error))
+            raise
+
+    def _notify(self, event: Event) -> None:
+        """The event is stored, so a listener's failure may reach neither writer nor listeners."""
+        for listener in tuple(self._listeners):
+            try:
+                listener(event)
+            except (Exception, asyncio.CancelledError) as error:
+                fields = {"seq": event.seq, "type": event.type, **failure_fields(error)}
+                self._log.error("A subscriber to the session failed.", **fields)

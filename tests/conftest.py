@@ -1,7 +1,10 @@
 """Every test runs with a scrubbed environment: no keys, no user settings, no telemetry."""
 
+import logging
 import os
 import shutil
+import sys
+from logging.handlers import BufferingHandler
 
 import pytest
 
@@ -37,6 +40,18 @@ def private_folders(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(folder / "data"))
+
+
+@pytest.fixture(autouse=True)
+def no_subscriber_fails(request):
+    """A session only logs a subscriber's error. A test that expects one takes `caplog`."""
+    errors = BufferingHandler(capacity=sys.maxsize)
+    errors.setLevel(logging.ERROR)
+    logging.getLogger("host_shim.session").addHandler(errors)
+    yield
+    logging.getLogger("host_shim.session").removeHandler(errors)
+    if "caplog" not in request.fixturenames:
+        assert not [(record.type, record.error, record.where) for record in errors.buffer]
 
 
 @pytest.fixture

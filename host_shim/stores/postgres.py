@@ -10,6 +10,7 @@ import anyio
 import psycopg
 
 from host_shim.api import SessionBusyError, SessionInfo, SessionLostError, StoreError
+from host_shim.logs import get_logger
 from host_shim.store import Entry, Hit
 from host_shim.stores import sql
 from host_shim.stores.changes import Changes
@@ -42,7 +43,7 @@ _FIND_PAGE = 500
 
 
 class _UnsureCommitError(StoreError):
-    pass
+    """The commit got no answer, so it may or may not have happened."""
 
 
 class PostgresStore(sql.SqlStore):
@@ -56,6 +57,7 @@ class PostgresStore(sql.SqlStore):
         self._claims: set[str] = set()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._prepared = False
+        self._log = get_logger(__name__, store=self._connections.name)
 
     async def claim(
         self, session_id: str, *, workspace: str, parent: str | None, time: int
@@ -85,6 +87,7 @@ class PostgresStore(sql.SqlStore):
                 await self._abandon(session_id)
             raise
         self._claims.add(session_id)
+        self._log.debug("The session was claimed.", session=session_id)
         return info
 
     async def release(self, session_id: str) -> None:
@@ -96,7 +99,10 @@ class PostgresStore(sql.SqlStore):
             try:
                 await self._writing(lambda db: db.execute(query, (session_id, self._presence.key)))
             except StoreError:
+                self._log.info("The release waits for the database.", session=session_id)
                 await self._abandon(session_id)
+            else:
+                self._log.debug("The session was released.", session=session_id)
 
     async def append(self, session_id: str, entries: Sequence[Entry]) -> None:
         def append(db: Database) -> None:
@@ -203,6 +209,7 @@ class PostgresStore(sql.SqlStore):
             if not self._prepared:
                 await anyio.to_thread.run_sync(self._transact, self._prepare, limiter=self._threads)
                 self._prepared = True
+                self._log.info("The store was opened.")
             return await anyio.to_thread.run_sync(self._transact, work, limiter=self._threads)
         except (psycopg.Error, UnicodeError) as error:
             raise self._connections.failure(error) from error

@@ -9,6 +9,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from host_shim.api import StoreError
+from host_shim.logs import failure_fields, get_logger
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
@@ -60,6 +61,7 @@ class Connections:
         self.name = f"{given.get('dbname', 'PostgreSQL')} on {given.get('host', 'this machine')}"
         self.lease_seconds = lease_seconds
         self._idle: deque[Connection] = deque()
+        self._log = get_logger(__name__, store=self.name)
 
     def connect(self, **settings: str) -> Connection:
         connection = psycopg.connect(**self._parameters, autocommit=True)
@@ -103,6 +105,9 @@ class Connections:
             self._idle.pop().close()
 
     def failure(self, error: Exception) -> StoreError:
+        """Log the error, and return the one to raise."""
+        code = getattr(error, "sqlstate", None)
+        self._log.info("The store failed.", code=code, **failure_fields(error))
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         return StoreError(f"The store {self.name} cannot be used: {cause}.")
 

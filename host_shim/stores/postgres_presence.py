@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import psycopg
 
+from host_shim.logs import failure_fields, get_logger
 from host_shim.stores.postgres_connections import Connection, Connections
 
 CHANNEL = "host_shim"
@@ -30,12 +31,14 @@ class Presence:
         self._connecting = threading.Lock()
         self._stopping = threading.Event()
         self._abandoned: set[str] = set()
+        self._log = get_logger(__name__, store=connections.name)
 
     def ensure(self) -> Connection:
         """Hold the lock from now on, taking it again whenever the connection is lost."""
         with self._connecting:
             if self._connection is None or self._connection.closed:
                 self._connection = self._connect()
+                self._log.info("The lease was taken.")
                 self._changed(None)  # Notifications may have been missed.
             if self._thread is None:
                 self._stopping.clear()
@@ -74,10 +77,15 @@ class Presence:
         return connection
 
     def _run(self) -> None:
+        failing = False
         while not self._stopping.is_set():
             try:
                 self._listen(self.ensure())
-            except psycopg.Error:
+                failing = False
+            except psycopg.Error as error:
+                if not failing:
+                    self._log.warning("The database connection was lost.", **failure_fields(error))
+                failing = True
                 self._stopping.wait(_RETRY_SECONDS)
 
     def _listen(self, connection: Connection) -> None:

@@ -12,6 +12,7 @@ import anyio
 import filelock
 
 from host_shim.api import SessionBusyError, SessionInfo, SessionLostError, StoreError
+from host_shim.logs import failure_fields, get_logger
 from host_shim.store import Entry, Hit, Row
 from host_shim.stores import sql
 from host_shim.stores.changes import Changes
@@ -52,6 +53,7 @@ class SqliteStore(sql.SqlStore):
         self._claims: dict[str, filelock.BaseFileLock] = {}
         self._changes = Changes(self.info)
         self._one_thread = anyio.CapacityLimiter(1)
+        self._log = get_logger(__name__, store=str(self._path))
 
     async def claim(
         self, session_id: str, *, workspace: str, parent: str | None, time: int
@@ -71,12 +73,15 @@ class SqliteStore(sql.SqlStore):
             assert info is not None
             return info
 
-        return await self._run(claim)
+        info = await self._run(claim)
+        self._log.debug("The session was claimed.", session=session_id)
+        return info
 
     async def release(self, session_id: str) -> None:
         if lock := self._claims.pop(session_id, None):
             with anyio.CancelScope(shield=True):
                 await self._run(lock.release)
+            self._log.debug("The session was released.", session=session_id)
 
     async def append(self, session_id: str, entries: Sequence[Entry]) -> None:
         def append(db: Database) -> None:
@@ -135,11 +140,12 @@ class SqliteStore(sql.SqlStore):
 
     async def aclose(self) -> None:
         def close() -> None:
-            while self._claims:
-                self._claims.popitem()[1].release()
-            if self._connection:
-                self._connection.close()
-                self._connection = None
+            with ExitStack() as each:  # One failure must not keep the rest open.
+                if self._connection:
+                    each.callback(self._connection.close)
+                    self._connection = None
+                while self._claims:
+                    each.callback(self._claims.popitem()[1].release)
 
         with anyio.CancelScope(shield=True):
             await self._run(close)
@@ -175,6 +181,8 @@ class SqliteStore(sql.SqlStore):
         try:
             return await anyio.to_thread.run_sync(work, limiter=self._one_thread)
         except (sqlite3.Error, OSError, UnicodeError) as error:
+            code = getattr(error, "sqlite_errorname", None) or getattr(error, "errno", None)
+            self._log.info("The store failed.", code=code, **failure_fields(error))
             raise StoreError(f"The store {self._path} cannot be used: {error}.") from error
 
     def _lock(self, session_id: str) -> filelock.BaseFileLock:
@@ -206,6 +214,7 @@ class SqliteStore(sql.SqlStore):
                 db.close()
                 raise
             self._connection = db
+            self._log.info("The store was opened.")
         return self._connection
 
     def _prepare(self, db: sqlite3.Connection) -> None:

@@ -285,6 +285,38 @@ async def test_a_crash_ends_the_turn_with_the_agent_s_last_words(scripted):
         assert not rig.reports
 
 
+async def test_its_steps_are_logged_with_the_session_and_no_words_or_keys(scripted, caplog):
+    caplog.set_level(logging.DEBUG, "host_shim")
+    async with scripted("resume", "http", "--key=marzipan", env={"KEY": "marzipan"}) as rig:
+        await rig.send(script(["say", "otter"], ["wait_for_cancel"]))
+        await rig.until(lambda: rig.streamed)
+        await rig.cancel()
+        await rig.end()
+        await rig.run(script(["fail", "otter"]))
+        await rig.run(script(["crash", "otter"]))
+        await rig.complete(script())
+        [server] = received(rig, "session/new")[0]["params"]["mcpServers"]
+    records = [record for record in caplog.records if record.name.startswith("host_shim")]
+    own = [record for record in records if ".acp." in record.name]
+    assert [record.message for record in own] == [
+        "The agent's process started.",
+        "The agent answered the handshake.",
+        "The agent opened a new session.",
+        "The agent was told to cancel.",
+        *["The agent failed a prompt."] * 2,
+        "The agent's process ended.",
+        "The agent's process started.",
+        "The agent answered the handshake.",
+        "The agent's session was resumed.",
+        "The agent's process ended.",
+    ]
+    assert {(record.session, record.agent) for record in own} == {("task", "acp")}
+    assert own[6].code == 3
+    assert max(record.levelno for record in records) == logging.INFO
+    logged, token = str([vars(r) for r in records]), server["headers"][0]["value"].split()[1]
+    assert not [secret for secret in ("otter", "marzipan", token) if secret in logged]
+
+
 async def test_replayed_history_is_neither_streamed_nor_logged(scripted):
     async with scripted("load") as rig:
         await rig.complete(script(["say", "First."]))

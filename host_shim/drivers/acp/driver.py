@@ -17,6 +17,7 @@ from host_shim.drivers.acp.exchange import Exchange
 from host_shim.drivers.acp.link import AgentLink
 from host_shim.drivers.acp.presets import NO_TOOLS
 from host_shim.drivers.acp.wire import LOOPBACK
+from host_shim.logs import failure_fields
 from host_shim.processes import without_settings
 from host_shim.turn import Turn
 
@@ -87,6 +88,7 @@ class _Launch:
                             await self.link.process.ask_to_exit()
         except Exception as error:
             self._failure = describe_failure(error)
+            self.link.log.info("The agent could not be run.", **failure_fields(error))
             if self.link.context.offered is None:  # The next turn tells the cause.
                 with suppress(StoreError):
                     await self.link.context.offer(AgentOffer())
@@ -116,6 +118,8 @@ class _Launch:
 
 
 class _AcpDriver:
+    """Sends each turn as a prompt, and starts a new process when the last one is unusable."""
+
     def __init__(
         self,
         context: DriverContext,
@@ -139,6 +143,8 @@ class _AcpDriver:
             await link.begin_turn()
             await self._converse(launch, turn)
         except (RequestError, ConnectionError) as error:
+            code = error.code if isinstance(error, RequestError) else None
+            link.log.info("The agent failed a prompt.", code=code, **failure_fields(error))
             cause = await link.explain(error)
             if isinstance(error, ConnectionError):
                 await launch.stop()
@@ -206,6 +212,7 @@ class _AcpDriver:
                 await launch.link.cancel()
                 await asyncio.wait([answer], timeout=_CANCEL_REPEAT_SECONDS)
         launch.busy = not answer.done()
+        launch.link.log.info("The agent was told to cancel.", answered=answer.done())
         # ACP cannot name background jobs. They end with the process, and its session is resumed.
         if launch.busy or launch.acted:
             await launch.stop()

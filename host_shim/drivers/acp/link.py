@@ -28,6 +28,7 @@ from host_shim.drivers.acp.presets import NO_TOOLS, Mode, agent_command, find_pr
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts
 from host_shim.drivers.acp.wire import Json
+from host_shim.logs import failure_fields, get_logger
 
 _AUTH_REQUIRED = RequestError.auth_required().code
 _REPLAY_QUIET_SECONDS = 0.2
@@ -39,12 +40,20 @@ _LATE_MESSAGES_GUIDANCE = (
 
 
 class AgentLink:
+    """Starts one agent process, opens or resumes its session, and exchanges ACP messages with it.
+
+    It lasts as long as the process. What the agent sends during a turn goes to `exchange`.
+    """
+
     process: AgentProcess
     prompts: Prompts
     session_id = ""
 
     def __init__(self, context: DriverContext, env: Mapping[str, str], launch: str) -> None:
         self.context = context
+        # A listing has no session. The command after the colon may hold a key.
+        session = context.session.id if context.session else None
+        self.log = get_logger(__name__, session=session, agent=launch.partition(":")[0])
         self.exchange: Exchange | None = None
         """Set while a turn runs. What the agent sends at other times reaches no one."""
         self.lost_history: str | None = None
@@ -90,8 +99,9 @@ class AgentLink:
                 lambda: agent_command(self._launch, path=self._env.get("PATH"))
             )
             env = {**self._env, **self._mode.env, **await self._prepare_launch(stack)}
+            argv = [*argv, *self._mode.arguments]
             self.process = await stack.enter_async_context(
-                agent_process([*argv, *self._mode.arguments], self.context.cwd, env, self._handle)
+                agent_process(argv, self.context.cwd, env, self._handle, self.log)
             )
             async with self._starting(seconds):
                 await self._initialize()
@@ -196,6 +206,7 @@ class AgentLink:
         )
         if (version := _dig(self._greeting, "protocolVersion")) != PROTOCOL_VERSION:
             raise HostError(f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}.")
+        self.log.info("The agent answered the handshake.", version=version, steers=self.steers)
 
     async def _serve_tools(self, stack: AsyncExitStack) -> list[Json]:
         if not self.tools:
@@ -220,11 +231,16 @@ class AgentLink:
             params["_meta"] = self._mode.session_meta
         if records := self.context.remembered():
             try:
-                return await self._resume(records[-1], params)
+                resumed = await self._resume(records[-1], params)
             except HostError as reason:
                 self.lost_history = str(reason)
+                self.log.info("The agent's session could not be resumed.", **failure_fields(reason))
+            else:
+                self.log.info("The agent's session was resumed.")
+                return resumed
         session: Json = await self.process.connection.send_request("session/new", params)
         self.session_id, self._is_new = session["sessionId"], True
+        self.log.info("The agent opened a new session.")
         return session
 
     async def _resume(self, record: Json, params: Json) -> Json:

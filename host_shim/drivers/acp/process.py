@@ -1,4 +1,4 @@
-"""An agent's process: its connection, and its last words if it dies."""
+"""An agent's process: its connection, and why it ended."""
 
 import re
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -11,6 +11,7 @@ from anyio.abc import Process
 
 from host_shim.api import HostError
 from host_shim.drivers.acp.wire import JsonLines
+from host_shim.logs import Logger
 from host_shim.processes import owned_process
 
 _STDERR_BYTES = 4000
@@ -23,6 +24,8 @@ _STACK_FRAME = re.compile(r"\s+at |\s*[{}^]*\s*$|Node\.js v")
 
 
 class AgentProcess:
+    """The JSON-RPC connection to a running agent, and the end of its standard error."""
+
     def __init__(self, process: Process, handler: MethodHandler) -> None:
         assert process.stdout
         assert process.stdin
@@ -77,7 +80,7 @@ class AgentProcess:
 
 @asynccontextmanager
 async def agent_process(
-    argv: Sequence[str], cwd: str, env: Mapping[str, str], handler: MethodHandler
+    argv: Sequence[str], cwd: str, env: Mapping[str, str], handler: MethodHandler, log: Logger
 ) -> AsyncIterator[AgentProcess]:
     process = None
     try:
@@ -85,6 +88,7 @@ async def agent_process(
             owned_process(argv, cwd=cwd, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE) as process,
             anyio.create_task_group() as tasks,
         ):
+            log.info("The agent's process started.", pid=process.pid)
             agent = AgentProcess(process, handler)
             tasks.start_soon(agent._keep_stderr)
             tasks.start_soon(agent._close_on_exit)
@@ -98,6 +102,9 @@ async def agent_process(
         if process is not None:
             raise
         raise HostError(f"The agent could not be started: {error}") from error
+    finally:
+        if process is not None:
+            log.info("The agent's process ended.", pid=process.pid, code=process.returncode)
 
 
 def one_line(text: str) -> str:
