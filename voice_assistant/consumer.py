@@ -6,8 +6,8 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from host_shim.api import AgentOffer, Event, File, SessionLabelled, StoreError
-from voice_assistant.api.frames import Notice, Transcript
+from host_shim.api import AgentOffer, Event, File, Payload, SessionLabelled, StoreError
+from voice_assistant.api.frames import Notice
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.api.tools import TOOL_ARGUMENTS, describe_invalid
 from voice_assistant.dialogue.user_turn import UserTurn
@@ -15,19 +15,21 @@ from voice_assistant.errors import BadInputError, VoiceAssistantError
 from voice_assistant.events import (
     ApprovalOutcome,
     CallAnswered,
+    Draft,
     Option,
     Role,
     Routed,
     UtteranceEnd,
     UtteranceStart,
     UtteranceState,
+    Via,
 )
 from voice_assistant.log import files
-from voice_assistant.log.conversation import Commit, Job
-from voice_assistant.log.state import Speech, State
+from voice_assistant.log.commit import Commit, Job
+from voice_assistant.log.records import Speech
+from voice_assistant.log.state import State
 from voice_assistant.playback import backlog, queue
-from voice_assistant.routing.overlap import is_echo
-from voice_assistant.runtime.connection import Attachment
+from voice_assistant.runtime.connection import Connection
 from voice_assistant.settings import Review
 from voice_assistant.tasks import agent_options
 from voice_assistant.util.ids import new_id
@@ -50,12 +52,13 @@ class Consumer:
     repeated call returns the first answer and does nothing, also after a restart.
     """
 
-    def __init__(self, attachment: Attachment) -> None:
-        self._attachment = attachment
-        self._dialogue = attachment.dialogue
-        self._conversation = attachment.dialogue.conversation
+    def __init__(self, attachment: Connection) -> None:
+        self._connection = attachment
+        self._assembly = attachment.assembly
+        self._conversation = attachment.assembly.conversation
+        self._floor = self._conversation.floor
         self._player = attachment.player
-        self._speaking = attachment.speaking
+        self._speech = attachment.speech
         self.review: Review = self._conversation.settings.review
         """Whether spoken instructions through this consumer are held for review."""
 
@@ -85,10 +88,18 @@ class Consumer:
             return self.state.decisions[call_id]
         if typed is None:
             typed = not (self._player and self._player.audible)
-        turn = UserTurn.begin(self._conversation)
-        turn.id, turn.review = call_id or turn.id, self.review
-        turn.finish(self._conversation, text, "typed" if typed else "spoken")
-        return await self._conversation.finish(partial(self._dialogue.hear, turn))
+        conversation, turn = self._conversation, UserTurn(call_id or new_id("hear"))
+        turn.review = self.review
+        turn.finish(text, "typed" if typed else "spoken", conversation.clock.now())
+        self._floor.begin_turn(turn)
+        await conversation.finish(partial(self._assembly.dialogue.hear, turn))
+
+        def waits_for_a_cancel() -> bool:
+            held = self._floor.held if self._floor.reconsidering else None
+            return bool(held and held.utterance_id == turn.id) and not conversation.closed
+
+        await conversation.until(lambda: not waits_for_a_cancel())
+        return self.state.decisions[turn.id]
 
     async def realtime_delegation(
         self, input: str, transcript_delta: str | None = None, *, call_id: str | None = None
@@ -97,7 +108,7 @@ class Consumer:
 
         def delegate(commit: Commit) -> Awaitable[Result]:
             transcript = check_text(transcript_delta, "transcript") if transcript_delta else None
-            return self._dialogue.delegation.delegate(commit, check_text(input), transcript)
+            return self._assembly.delegation.delegate(commit, check_text(input), transcript)
 
         return await self._call(call_id, delegate)
 
@@ -105,13 +116,13 @@ class Consumer:
         self, delegation_id: str, message: str, *, call_id: str | None = None
     ) -> Result:
         """Steer that task, or answer its question."""
-        update = self._dialogue.delegation.update
+        update = self._assembly.delegation.update
         return await self._call(
             call_id, lambda c: update(c, check_id(delegation_id), check_text(message, "message"))
         )
 
     async def cancel_task(self, delegation_id: str, *, call_id: str | None = None) -> Result:
-        cancel = self._dialogue.delegation.cancel
+        cancel = self._assembly.delegation.cancel
         return await self._call(call_id, lambda commit: cancel(commit, check_id(delegation_id)))
 
     async def call_tool(
@@ -147,17 +158,18 @@ class Consumer:
 
     async def played(self, utterance: str, sentence: int) -> None:
         """The sentence has left the speaker. Late, repeated and unknown ones are ignored."""
-        if self._player and not self._attachment.over:
+        if self._player and not self._connection.over:
             await self._player.acknowledge(utterance, sentence)
 
     def speech_started(self) -> None:
         """The user began to speak: playback pauses until `speech_ended` or `keep_draft`."""
-        if self._player and not self._attachment.over:
-            self._speaking.append(UserTurn.begin(self._conversation))
-            self._player.pause()
+        if self._speech and not self._connection.over:
+            self._speech.started()
 
     def speech_partial(self, text: str) -> None:
-        self._attachment.post(Transcript(text, final=False))
+        """What has been recognized so far. It is shown, and kept if the user is cut off."""
+        if self._speech:
+            self._speech.partial(text)
 
     async def speech_ended(
         self, text: str, *, hands_free: bool, silence: float = 0.0, audio: bytes = b""
@@ -166,30 +178,27 @@ class Consumer:
 
         `audio`, 16 kHz 16-bit mono, is stored only with the setting `keep_audio`.
         """
-        if not self._speaking:
-            return
-        conversation, turn = self._conversation, self._speaking.popleft()
-        turn.review, turn.audio = self.review, audio if conversation.settings.keep_audio else b""
-        turn.finish(conversation, text.strip(), "hands-free" if hands_free else "spoken", silence)
-        if turn.text and not self._dialogue.is_noise(turn):
-            self._attachment.post(Transcript(turn.text, final=True))
-            conversation.spawn(self._dialogue.hear, turn)
-        else:
-            self._attachment.post(Transcript("", final=True))
-            turn.end(conversation)
+        if self._speech:
+            kept = audio if self._conversation.settings.keep_audio else b""
+            via: Via = "hands-free" if hands_free else "spoken"
+            self._speech.ended(text.strip(), via, silence, self.review, kept)
 
     async def keep_draft(self, text: str) -> None:
-        """The user was cut off. Their words are logged and shown, and nothing is run."""
-        turn = self._speaking.popleft() if self._speaking else None
-        words = text.strip()
-        if words and not (turn and is_echo(words, turn.audible_words)):
-            keep = self._dialogue.instructions.keep_as_draft
-            self._conversation.post(lambda commit: keep(commit, words))
-        if turn:
-            turn.end(self._conversation)
+        """The user was cut off. Their words, which may be none, are logged and shown, not run.
+
+        A request that was waiting for their second thoughts becomes part of the draft.
+        """
+        if self._speech:
+            self._speech.cut_off(text.strip())
+        elif text.strip():
+            self._conversation.post(partial(_log, Draft(text.strip())))
+
+    def speaker_blocked(self, blocked: bool) -> None:
+        """Say that the transport can let no sound out, or can again. Meanwhile speech waits."""
+        self._connection.speaker_blocked(blocked)
 
     def notify(self, code: str, message: str) -> None:
-        self._attachment.post(Notice(code, message))
+        self._connection.post(Notice(code, message))
 
     # Buttons
 
@@ -202,10 +211,8 @@ class Consumer:
         await self._write(hush)
 
     async def go_on(self) -> None:
-        async def go_on(commit: Commit) -> None:
-            backlog.go_on(self._conversation, commit)
-
-        await self._write(go_on)
+        """Resume what was hushed, or could not be played."""
+        await self._write(partial(backlog.go_on, self._conversation))
 
     async def answer_approval(self, approval_id: str, answer: Answer) -> bool:
         """Answer the permission request that is being asked. False if it is not that one."""
@@ -214,7 +221,7 @@ class Consumer:
             approval = self.state.approval
             if approval is None or approval.approval_id != approval_id:
                 return False
-            await self._dialogue.approvals.answer(commit, approval, _OUTCOMES[answer], None)
+            await self._assembly.approvals.answer(commit, approval, _OUTCOMES[answer], None)
             return True
 
         return await self._write(decide)
@@ -224,12 +231,12 @@ class Consumer:
     ) -> bool:
         """Send the held instruction, edited if `text` is given, or drop it. False if it is gone."""
         edited = None if text is None else check_text(text)
-        instructions = self._dialogue.instructions
+        pending = self._assembly.pending
 
         async def settle(commit: Commit) -> bool:
             if self.state.held is None or self.state.held.utterance_id != utterance_id:
                 return False
-            await (instructions.release(commit, edited) if send else instructions.drop(commit))
+            await (pending.release(commit, edited) if send else pending.drop(commit))
             return True
 
         return await self._write(settle)
@@ -243,11 +250,11 @@ class Consumer:
 
     async def offer(self) -> AgentOffer:
         """The agent's options and slash commands. It is started if it has yet to tell them."""
-        return await agent_options.offer(self._conversation, self._dialogue.delegation.sessions)
+        return await agent_options.offer(self._conversation, self._assembly.delegation.sessions)
 
     async def choose(self, option: Option, value: str) -> None:
         """Pick one of the offered values. It holds from the agent's next instruction."""
-        sessions = self._dialogue.delegation.sessions
+        sessions = self._assembly.delegation.sessions
         await agent_options.choose(self._conversation, sessions, option, value)
 
     async def label(self, *, title: str | None = None, starred: bool | None = None) -> None:
@@ -255,10 +262,7 @@ class Consumer:
         if title:
             check_id(title, "title")
 
-        async def label(commit: Commit) -> None:
-            commit.add(SessionLabelled(title, starred))
-
-        await self._write(label)
+        await self._write(partial(_log, SessionLabelled(title, starred)))
 
     # For the program around it
 
@@ -266,12 +270,9 @@ class Consumer:
         """Speak in turn, and return how that ended. `queued` waits for the next listener."""
         conversation = self._conversation
         speech = await self._queue_announcement(text)
-
-        def is_over() -> bool:
-            player = conversation.player
-            return not (speech.utterance and player and speech.utterance not in player.skipped)
-
-        await conversation.until(lambda: conversation.closed or is_over())
+        await conversation.until(
+            lambda: conversation.closed or not self._floor.can_play(speech.utterance)
+        )
         return speech.ended or "queued"
 
     async def announce(self, text: str) -> None:
@@ -279,12 +280,12 @@ class Consumer:
 
         Raises `host_shim.api.ToolRefusedError` if the user objects before they have heard it.
         """
-        await self._dialogue.gate.hold(text, line=await self._queue_announcement(text))
+        await self._assembly.gate.hold(text, line=await self._queue_announcement(text))
 
     async def events(self, after: int = -1) -> AsyncIterator[Event]:
         """The committed events whose `seq` is above `after`, then live ones, until detached."""
         log, seq = self._conversation.session.events, max(after + 1, 0)
-        while seq < len(log) or not self._attachment.over:
+        while seq < len(log) or not self._connection.over:
             if seq < len(log):
                 yield log[seq]
                 seq += 1
@@ -293,20 +294,23 @@ class Consumer:
 
     async def settled(self) -> None:
         """Wait until all is said, and nothing more will happen unless the user answers or asks."""
-        dialogue, conversation = self._dialogue, self._conversation
+        conversation, floor, state = self._conversation, self._floor, self.state
 
         def is_settled() -> bool:
-            working = dialogue.delegation.busy and not self.state.approval
-            quiet = self._player is None or self._player.idle
-            return conversation.caught_up and quiet and not working and not dialogue.deciding
+            asking = state.approval or any(floor.in_doubt(each.task_id) for each in floor.actions)
+            working = self._assembly.delegation.busy and not asking
+            speaking = self._player and any(
+                floor.can_play(s.utterance) for s in state.queue.values()
+            )
+            return conversation.caught_up and not (speaking or working or floor.unsettled)
 
-        await conversation.until(lambda: self._attachment.over or is_settled())
-        if self._attachment.failure:
-            raise self._attachment.failure
+        await conversation.until(lambda: self._connection.over or is_settled())
+        if self._connection.failure:
+            raise self._connection.failure
 
     async def detached(self) -> None:
         """Wait until another transport takes over, this one fails, or the host stops."""
-        await self._conversation.until(lambda: self._attachment.over)
+        await self._conversation.until(lambda: self._connection.over)
 
     async def _queue_announcement(self, text: str) -> Speech:
         check_text(text, "announcement")
@@ -314,7 +318,7 @@ class Consumer:
         return self.state.speeches[await self._conversation.write(say)]
 
     def _check_attached(self) -> None:
-        if self._attachment.over:
+        if self._connection.over:
             raise VoiceAssistantError("This transport is no longer attached.")
 
     async def _write(self, job: Job[_T]) -> _T:
@@ -341,6 +345,10 @@ class Consumer:
             return await self._write(once)
         except (VoiceAssistantError, StoreError) as error:
             return _rejection(error)
+
+
+async def _log(event: Payload, commit: Commit) -> None:
+    commit.add(event)
 
 
 def _rejection(error: Exception) -> Rejected:

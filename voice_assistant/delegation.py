@@ -13,8 +13,10 @@ from voice_assistant.events import (
     TaskObservation,
     TaskUpdated,
 )
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import HISTORY_LENGTH, Task, is_ending
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Task, is_ending
+from voice_assistant.log.state import HISTORY_LENGTH
 from voice_assistant.observations import TaskRun
 from voice_assistant.playback.gate import Gate
 from voice_assistant.routing.topics import title_of
@@ -31,6 +33,8 @@ _MAX_UNCLAIMED = 64
 
 
 class Delegation:
+    """Hands requests to agents, and keeps a run and a supervisor for each task under way."""
+
     def __init__(
         self,
         conversation: Conversation,
@@ -111,9 +115,7 @@ class Delegation:
             self._reporter.move(commit, task, "running")
         steer = not is_reply and not _is_slash_command(session, text)
         commit.then(lambda: self._start(task, session, agent).deliver(message, steer=steer))
-        # Only once the update is in the inbox, so that the agent reads it before it tries again.
-        commit.then(partial(self._gate.refuse, "The user changed the request.", task_id))
-        await self._approvals.withdraw(commit, task_id, "denied")
+        await self._approvals.overrule(commit, task_id)
         return Accepted(task_id)
 
     async def cancel(self, commit: Commit, task_id: str) -> Result:
@@ -127,8 +129,7 @@ class Delegation:
         self._reporter.move(commit, task, "cancelling")
         commit.then(partial(run.agent.cancel, {"kind": "user"}))
         commit.then(partial(self._conversation.post, run.end_if_no_turn))
-        commit.then(partial(self._gate.refuse, "The user cancelled the task.", task_id))
-        await self._approvals.withdraw(commit, task_id, "cancelled")
+        await self._approvals.cancel(commit, task_id)
         return Accepted(task_id)
 
     async def interrupt(self, commit: Commit) -> None:
@@ -190,7 +191,9 @@ class Delegation:
         if task.id not in self._runs:
             conversation, ended = self._conversation, partial(self._ended, task)
             run = TaskRun(conversation, self._reporter, task, session, agent, ended)
-            supervisor = TaskSupervisor(conversation, run, self._gate, self._approvals)
+            supervisor = TaskSupervisor(
+                conversation, task, agent, self._gate, self._approvals, run.give_up
+            )
             self._runs[task.id] = run, supervisor
         return self._runs[task.id][0]
 

@@ -1,4 +1,4 @@
-"""The `voice/*` events."""
+"""The `voice/*` events: all that a conversation stores. docs/events.md describes them."""
 
 from typing import Literal
 
@@ -86,6 +86,8 @@ class Routed(Decision, Payload, frozen=True, kw_only=True):
     event_type = "voice/routed"
     utterance_id: str
     rejected: RejectionCode | None = None
+    answers: str | None = None
+    """The id of the question about cancelling that it settles."""
 
 
 class UtteranceStart(Payload, frozen=True):
@@ -97,7 +99,7 @@ class UtteranceStart(Payload, frozen=True):
     """Set on what the plugin says. A transport's own speech has none."""
     task_id: str | None = None
     about: str | None = None
-    """For a prompt: the id of the approval or held request that it asks about."""
+    """For a question of ours: the id of the approval, or of the utterance, that it asks about."""
     resumes: str | None = None
     """The first utterance of the message that this one takes up again, at `first_sentence`."""
     first_sentence: int = 0
@@ -129,6 +131,7 @@ class UtteranceEnd(Payload, frozen=True):
     state: UtteranceState
     reason: CutReason | None = None
     unheard: str = ""
+    """The beginning of what was left. The message's `UtteranceText` has all of it."""
 
     def searchable(self) -> str:
         return self.text
@@ -225,6 +228,8 @@ class RequestSettled(Payload, frozen=True):
     event_type = "voice/request-settled"
     utterance_id: str
     outcome: Settlement
+    task_id: str | None = None
+    """The task that it went to."""
 
 
 class ApprovalRequested(Payload, frozen=True):

@@ -24,8 +24,9 @@ from host_shim.api import (
 from voice_assistant.api.tools import describe_invalid
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import ReportType, Status
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Task, is_ending
+from voice_assistant.log.commit import Commit, Job
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Task, is_ending
 from voice_assistant.playback import queue
 from voice_assistant.tasks.reports import Reporter
 from voice_assistant.util.ids import new_id
@@ -45,7 +46,7 @@ class VoiceMessage(BaseModel):
 
 
 class TaskRun:
-    """A task's hold on its agent, from its first message in this process until it ends."""
+    """Turns an agent's events into one task's status and reports, and gives it its voice tool."""
 
     def __init__(
         self,
@@ -97,10 +98,15 @@ class TaskRun:
         if not self.in_turn and not is_ending(self.task.status):
             await self._end(commit, "cancelled")
 
-    async def give_up(self, turn: int | None, cause: str, commit: Commit) -> None:
-        """End the task if the turn that was abandoned has still not ended."""
-        if not is_ending(self.task.status) and self.in_turn and self.turn == turn:
-            await self._end(commit, "failed", cause)
+    def give_up(self, cause: str) -> Job[None]:
+        """A job that fails the task, if the turn that is running now has not ended by then."""
+        turn = self.turn
+
+        async def fail(commit: Commit) -> None:
+            if not is_ending(self.task.status) and self.in_turn and self.turn == turn:
+                await self._end(commit, "failed", cause)
+
+        return fail
 
     def _queue_event(self, event: Event) -> None:
         if isinstance(event.data, InboxClaimed | InboxDiscarded | AssistantMessage | TurnEnd):
@@ -131,6 +137,7 @@ class TaskRun:
 
     def _leave_turn(self) -> None:
         self.turn, self._held = None, []
+        self._conversation.floor.forget_announcement(self.task.id)
 
     async def _turn_ended(self, end: TurnEnd, commit: Commit) -> None:
         task, reporter = self.task, self._reporter

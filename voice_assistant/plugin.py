@@ -8,12 +8,12 @@ import anyio
 from host_shim.api import Event, Host, Payload, hookimpl
 from voice_assistant.api.frames import Transport
 from voice_assistant.consumer import Consumer
-from voice_assistant.dialogue.understand import Parts
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import EVENT_TYPES
 from voice_assistant.log.state import State
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
+from voice_assistant.runtime.assembly import Parts
 from voice_assistant.runtime.registry import OpenConversation, Registry
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.speaking import Voice
@@ -39,7 +39,7 @@ class VoicePlugin:
     ) -> None:
         self.settings = settings or VoiceSettings()
         self._parts = Parts(router, local_router, rewriter, voice)
-        self._hub: Registry | None = None
+        self._registry: Registry | None = None
 
     @hookimpl
     def host_event_types(self) -> Sequence[type[Payload]]:
@@ -86,23 +86,23 @@ class VoicePlugin:
         await self._running().close(session_id)
 
     def _running(self) -> Registry:
-        if self._hub is None:
+        if self._registry is None:
             raise VoiceAssistantError("The voice plugin is not running in a host.")
-        return self._hub
+        return self._registry
 
     @asynccontextmanager
     async def _consumer(
         self, session_id: str, transport: Transport | None, device: str | None
     ) -> AsyncIterator[Consumer]:
-        async with self._running().attach(session_id, transport, device) as attachment:
-            yield Consumer(attachment)
+        async with self._running().attach(session_id, transport, device) as connection:
+            yield Consumer(connection)
 
     @asynccontextmanager
     async def _lifespan(self, host: Host) -> AsyncIterator[None]:
         async with anyio.create_task_group() as tasks:
-            self._hub = Registry(host, self.settings, self._parts, tasks)
+            self._registry = Registry(host, self.settings, self._parts, tasks)
             try:
                 yield
             finally:
-                self._hub = None
+                self._registry = None
                 tasks.cancel_scope.cancel()

@@ -150,17 +150,6 @@ async def test_a_cancel_or_a_new_instruction_answers_it(rig, ask, words, outcome
     assert QUESTION not in rig.speaker.heard
 
 
-async def test_a_yes_answers_the_question_that_was_asked_last(rig, ask):
-    request = await ask()
-    for words in ("Stop.", "Say that again."):
-        await rig.speaker.play()
-        await rig.speak(words)
-    await rig.speaker.play()
-    assert rig.speaker.heard[-2:] == ["Should I cancel the task?", QUESTION]
-    await rig.speak("Yes.")
-    assert await request and rig.state.focus.status == "running"
-
-
 async def test_asking_not_to_be_asked_is_no_consent(rig, ask):
     request = await ask()
     await rig.speaker.play()

@@ -18,7 +18,8 @@ from hypothesis.stateful import (
 from host_shim.api import ToolCall, ToolRefusedError
 from tests.harness import Rig
 from voice_assistant import Sentence
-from voice_assistant.log.state import State, is_ending
+from voice_assistant.log.records import is_ending
+from voice_assistant.log.state import State
 from voice_assistant.testing import VirtualClock
 
 SEEDED = {"derandomize": True, "database": None, "deadline": None}

@@ -163,8 +163,8 @@ def test_continue_restarts_an_interrupted_task_only_when_nothing_else_is_meant()
 
 
 def test_a_yes_to_the_assistants_own_question_is_left_to_a_router():
-    assert control("Yes.", "idle", history=(Said("assistant", "Shall I commit?"),)) is None
-    assert action("Yes.", "idle", history=(Said("assistant", say("unclear")),)) == "ignore"
+    assert control("Yes.", "idle", invited=True) is None
+    assert action("Yes.", "idle", history=(Said("assistant", "Shall I commit?"),)) == "ignore"
 
 
 def spoken(*names):

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.routing import read_cases, score
-from voice_assistant.routing import RoutingRequest, Said
+from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.text.language import language
 from voice_assistant.text.words import phrases, words
@@ -74,9 +74,8 @@ async def test_an_unclear_answer_keeps_the_cancel_question_open(route):
 
 
 async def test_a_yes_to_an_offer_in_a_result_is_a_request(route):
-    history = (Said("assistant", "It is fixed. Shall I commit it?"),)
-    assert (await route("Yes, please.", history=history)).action == "delegate"
-    assert (await route("No.", history=history)).action == "chat"
+    assert (await route("Yes, please.", invited=True)).action == "delegate"
+    assert (await route("No.", invited=True)).action == "chat"
 
 
 async def test_a_plain_instruction_does_not_wait_for_the_embedder():

@@ -1,12 +1,15 @@
 """Carries out a routing decision, in the commit that logs it."""
 
+import dataclasses
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.delegation import Delegation
-from voice_assistant.dialogue.pending_request import Instructions
+from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.user_turn import UserTurn
 from voice_assistant.events import (
     Action,
@@ -16,39 +19,46 @@ from voice_assistant.events import (
     RequestHeld,
     Routed,
 )
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Speech, Task
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.floor import Question
+from voice_assistant.log.records import Speech, Task
 from voice_assistant.playback import backlog, queue
-from voice_assistant.playback.gate import Gate
 from voice_assistant.tasks.approvals import Approvals
+from voice_assistant.text.words import is_question
 
 _STATUS_SENTENCES = 2
 
 
 @dataclass(frozen=True)
 class Understood:
+    """A turn, and what was decided about it."""
+
     turn: UserTurn
     decision: Decision
     words: str
     """The turn's text, after that of a held request that it continues."""
+    question: Question | None
+    """The one question that it can answer."""
     continues_held: bool = False
 
 
 class Actions:
+    """One method for each action. They fill the commit and change nothing themselves."""
+
     def __init__(
         self,
         conversation: Conversation,
         delegation: Delegation,
-        instructions: Instructions,
+        pending: PendingRequest,
         approvals: Approvals,
-        gate: Gate,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
         self._delegation = delegation
-        self._instructions = instructions
+        self._pending = pending
         self._approvals = approvals
-        self._gate = gate
+        self._floor = conversation.floor
         self._by_action: dict[Action, Callable[[Commit, Understood], Awaitable[Result | None]]] = {
             "chat": self._reply,
             "clarify": self._reply,
@@ -64,75 +74,117 @@ class Actions:
         }
 
     async def carry_out(self, heard: Understood, commit: Commit) -> Routed:
-        decision = heard.decision
+        decision, question = heard.decision, heard.question
+        if question and question.id not in self._floor.questions:
+            # It was settled while these words were being routed, and no other takes its answer.
+            heard, question = dataclasses.replace(heard, question=None), None
+        if decision.confirm_cancel:
+            decision = self._aim_cancel_question(heard)
+            heard = dataclasses.replace(heard, decision=decision)
         if heard.continues_held and self._state.held:
-            self._instructions.retract(commit)
+            self._pending.retract(commit)
+        answered = question if question and self._ends_doubt(decision, question) else None
+        if answered:
+            queue.drop(commit, self._state.message_of(answered.id))
         act = self._by_action.get(decision.action)
         result = await act(commit, heard) if act else None
-        if decision.action not in ("hush", "resume"):
+        # A question is answered best in silence, so what was cut off waits for that answer too.
+        if not (
+            decision.action in ("hush", "resume") or decision.confirm_cancel or decision.options
+        ):
             self._take_up_again(commit, decision)
 
         fields = {name: getattr(decision, name) for name in Decision.__struct_fields__}
         if isinstance(result, Accepted):
             fields["task_id"] = result.delegation_id
-        elif decision.confirm_cancel and (task := self._target(decision)):
-            fields["task_id"] = task.id
-        rejected = result.code if isinstance(result, Rejected) else None
-        routed = Routed(**fields, utterance_id=heard.turn.id, rejected=rejected)
+        routed = Routed(
+            **fields,
+            utterance_id=heard.turn.id,
+            rejected=result.code if isinstance(result, Rejected) else None,
+            answers=answered.id if answered else None,
+        )
         commit.events.insert(0, routed)
         return routed
 
+    def _aim_cancel_question(self, heard: Understood) -> Decision:
+        decision, task = heard.decision, self._target(heard)
+        if task is None:
+            no_task = self._conversation.language.say("no_task")
+            return Decision("chat", decision.source, decision.reason, reply=no_task)
+        return replace(decision, task_id=task.id)
+
+    def _ends_doubt(self, decision: Decision, question: Question) -> bool:
+        """Whether it settles a question about cancelling. Small talk does not."""
+        declines = decision.reply == self._conversation.language.say("carrying_on")
+        replaces = decision.confirm_cancel or any(o.action == "cancel" for o in decision.options)
+        answers = decision.action == "cancel" or decision.source == "choice" or declines or replaces
+        return bool(question.doubts) and answers
+
     def _take_up_again(self, commit: Commit, decision: Decision) -> None:
-        """After the answer comes what the user's words cut off, and any open yes-or-no question."""
-        asked, noise = self._state.open_question, decision.action == "ignore"
-        if asked and not noise and not decision.confirm_cancel:
-            backlog.ask_again(self._conversation, commit)
-        for speech in backlog.cut_off(self._state):
-            if speech.lasting or noise:
+        """After the answer comes what the user's words cut off."""
+        cut_off = backlog.cut_off(self._state)
+        for speech in backlog.drop_stale_progress(self._state, commit, cut_off):
+            if speech.lasting or decision.action == "ignore":
                 queue.resume(commit, speech)
 
-    def _target(self, decision: Decision) -> Task | None:
-        state = self._state
-        meant = decision.task_id or state.confirming_cancel or ""
+    def _target(self, heard: Understood) -> Task | None:
+        state, asked = self._state, heard.question
+        meant = heard.decision.task_id or (asked.task_id if asked and asked.doubts else None) or ""
         # A task that was named and has ended since must not be mistaken for another.
-        return state.active.get(meant) if meant in state.tasks else state.focus
+        task = state.active.get(meant) if meant in state.tasks else state.focus
+        return task if task and task.status != "cancelling" else None
 
     async def _say(self, commit: Commit, phrase: str, **values: object) -> None:
         await queue.say_phrase(self._conversation, commit, phrase, "reply", **values)
 
     async def _reply(self, commit: Commit, heard: Understood) -> None:
-        if heard.decision.action == "clarify":
-            commit.then(
-                partial(self._gate.refuse, "The user may be objecting, and is being asked.")
-            )
-        await queue.say(self._conversation, commit, heard.decision.reply or "", "reply")
+        conversation, decision, reply = (
+            self._conversation,
+            heard.decision,
+            heard.decision.reply or "",
+        )
+        if decision.action == "clarify":
+            reason = "The user may be objecting, and is being asked."
+            commit.then(partial(self._floor.refuse_waiting, reason))
+        if decision.confirm_cancel or decision.options or self._invites_an_answer(decision):
+            await queue.ask(conversation, commit, reply, "reply", heard.turn.id)
+        else:
+            await queue.say(conversation, commit, reply, "reply")
+
+    def _invites_an_answer(self, decision: Decision) -> bool:
+        """Whether a router asks something of its own, with no weightier question to ask again."""
+        reply, fixed = decision.reply or "", self._conversation.language.phrases.values()
+        own = decision.source != "local" and reply not in fixed and is_question(reply.rstrip()[-1:])
+        return own and not any(each.blocks_work for each in self._floor.questions.values())
 
     async def _instruct(self, commit: Commit, heard: Understood) -> Result | None:
-        turn, decision, instructions = heard.turn, heard.decision, self._instructions
-        request = RequestHeld(turn.id, heard.words, decision)
-        if turn.via != "typed" and turn.review != "off":
-            commit.then(partial(self._gate.refuse, "The user is changing the request."))
-            await instructions.hold_for_review(commit, request, turn.review)
+        turn, decision, pending = heard.turn, heard.decision, self._pending
+        settings, request = self._conversation.settings, RequestHeld(turn.id, heard.words, decision)
+        window = settings.second_thoughts if turn.via == "hands-free" else 0
+        if not turn.typed and turn.review != "off":
+            await pending.hold_for_review(commit, request, turn.review)
             return None
-        if turn.via == "hands-free" and self._conversation.settings.second_thoughts:
-            await instructions.hold_for_second_thoughts(commit, request, turn.last_speech)
+        if window or (
+            pending.must_wait(decision) and (heard.continues_held or not self._state.held)
+        ):
+            await pending.hold(commit, request, until=turn.last_speech + window)
             return None
-        result = await instructions.send(commit, heard.words, decision)
+        result = await pending.send(commit, heard.words, decision)
         # The session's own agent answers for itself.
-        if isinstance(result, Accepted) and self._conversation.settings.mode != "speech-shell":
-            await instructions.acknowledge(commit, decision)
+        if isinstance(result, Accepted) and settings.mode != "speech-shell":
+            await pending.acknowledge(commit, decision)
         return result
 
     async def _cancel(self, commit: Commit, heard: Understood) -> Result | None:
         if self._state.held and not heard.continues_held:
-            await self._instructions.drop(commit)
-        task = self._target(heard.decision)
+            await self._pending.drop(commit)
+        task = self._target(heard)
         if task is None:
             await self._say(commit, "status_cancelling" if self._state.active else "no_task")
             return None
         await queue.say_phrase(self._conversation, commit, "cancelling", "acknowledgement")
         if heard.decision.all_tasks:
-            for other in self._state.active.keys() - {task.id}:
+            for other in [key for key in self._state.active if key != task.id]:
                 await self._delegation.cancel(commit, other)
         return await self._delegation.cancel(commit, task.id)
 
@@ -171,60 +223,75 @@ class Actions:
         backlog.hush(self._conversation, commit)
 
     async def _resume(self, commit: Commit, heard: Understood) -> None:
-        if not backlog.go_on(self._conversation, commit) and not self._state.queue:
+        if await backlog.go_on(self._conversation, commit):
+            return
+        if not self._state.queue.keys() - commit.handled:
             await self._say(commit, "carrying_on" if self._state.focus else "nothing_to_resume")
 
-    async def _repeat(self, commit: Commit, _: Understood) -> None:
-        state, player = self._state, self._conversation.player
-        if state.open_question:
-            return
-        interrupted = next(reversed(backlog.cut_off(state)), None) or (player and player.playing)
-        speech = interrupted or (state.focus and state.focus.question) or state.last_said
-        if speech:
+    async def _repeat(self, commit: Commit, heard: Understood) -> None:
+        state, question = self._state, heard.question
+        if question and question.blocks_work:
+            return  # It is asked again after any remark.
+        interrupted = next(reversed(backlog.cut_off(state)), None) or state.playing
+        asked = state.message_of(question.id) if question and question.kind == "agent" else None
+        if speech := interrupted or asked or state.last_said:
             queue.resume(commit, speech, from_the_start=True)
         else:
             await self._say(commit, "nothing_to_repeat")
 
     async def _approve(self, commit: Commit, heard: Understood) -> Result | None:
-        asked, approval = self._state.open_question, self._state.approval
-        if asked is None:
+        turn, question = heard.turn, heard.question
+        if question is None or question.kind not in ("permission", "review"):
             await self._say(commit, "nothing_to_approve")
-        elif heard.turn.consents_to(asked):
-            if approval is None:
-                return await self._instructions.release(commit)
+        elif self._floor.consents(turn, typed=turn.typed):
+            if question.kind == "review":
+                return await self._pending.release(commit)
             outcome: ApprovalOutcome = "always" if heard.decision.standing else "allowed"
-            await self._approvals.answer(commit, approval, outcome, heard.turn.id)
+            await self._approvals.answer(
+                commit, self._state.approvals[question.id], outcome, turn.id
+            )
         return None
 
     async def _deny(self, commit: Commit, heard: Understood) -> None:
-        state = self._state
+        state, question = self._state, heard.question
+        kind = question.kind if question else None
         if heard.decision.standing:
             commit.add(ApprovalsRevoked())
             await self._say(commit, "revoked")
-        elif state.held and not heard.continues_held and not (state.held.review and state.approval):
-            await self._instructions.drop(commit)
-        elif state.approval:
-            commit.then(partial(self._gate.refuse, "The user said no."))
-            # An early no is as good as a late one, but not one that came before the question.
-            if heard.turn.asked == state.approval.approval_id:
-                await self._approvals.answer(commit, state.approval, "denied", heard.turn.id)
-        elif self._gate.holding:
-            commit.then(partial(self._gate.refuse, "The user said no."))
-            await queue.say_phrase(self._conversation, commit, "denied", "acknowledgement")
-        elif not heard.continues_held and (line := self._announcement_cut_off()):
-            commit.then(partial(self._gate.forestall, line))
-            queue.drop(commit, line)
+        elif heard.continues_held:
+            await self._say(commit, "dropped")
+        elif self._floor.reconsidering or kind == "review":
+            await self._pending.drop(commit)
+        elif question and kind == "permission":
+            self._refuse_actions(commit, announced=False)
+            await self._approvals.answer(
+                commit, state.approvals[question.id], "denied", heard.turn.id
+            )
+        elif self._refuse_actions(commit, announced=True):
             await self._say(commit, "forestalled")
+        elif self._floor.actions:
+            await queue.say_phrase(self._conversation, commit, "denied", "acknowledgement")
         else:
-            await self._say(commit, "dropped" if heard.continues_held else "nothing_to_approve")
+            await self._say(commit, "nothing_to_approve")
 
-    def _announcement_cut_off(self) -> Speech | None:
-        """A model may take seconds from announcing a call to making it."""
-        for line in backlog.cut_off(self._state):
-            announces = line.type == "progress" or line.kind == "output"
-            if announces and line.task_id in self._state.active:
-                return line
-        return None
+    def _refuse_actions(self, commit: Commit, *, announced: bool) -> bool:
+        """Refuse what waits, and the call that the user was just told of. True if there is one.
+
+        With `announced`, the line need not have been talked over: the no is about nothing else.
+        """
+        state, floor, reason = self._state, self._floor, "The user said no."
+        waiting = {action.task_id for action in floor.actions}
+        lines = [s for s in backlog.cut_off(state) if s.type == "progress" or s.kind == "output"]
+        if announced and not lines:
+            told = [state.speeches[message] for message in floor.announced.values()]
+            lines = [s for s in told if s is state.playing or s is state.last_said]
+            lines = lines or ([] if waiting else [s for s in told if s.heard])
+        lines = [s for s in lines if s.task_id in state.active and s.task_id not in waiting]
+        commit.then(partial(floor.refuse_waiting, reason))
+        for line in lines:
+            commit.then(partial(floor.refuse_next, reason, str(line.task_id)))
+            queue.drop(commit, line)
+        return bool(lines)
 
 
 def _gist(speech: Speech | None) -> str:

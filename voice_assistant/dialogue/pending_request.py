@@ -4,21 +4,27 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from voice_assistant.api.results import Rejected, Result
+from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.delegation import Delegation
 from voice_assistant.events import Decision, Draft, RequestHeld, RequestSettled, Settlement
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Task
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.floor import Request
+from voice_assistant.log.records import Task
 from voice_assistant.playback import queue
 from voice_assistant.settings import Review
 
 
-class Instructions:
+class PendingRequest:
+    """Sends instructions, and writes what becomes of the one that the floor holds."""
+
     def __init__(self, conversation: Conversation, delegation: Delegation) -> None:
         self._conversation = conversation
         self._state = conversation.state
+        self._floor = conversation.floor
         self._delegation = delegation
-        self._due = 0.0
+        conversation.whenever(self._is_due, self._release_when_due)
+        conversation.whenever(lambda: self._floor.request is Request.UNFINISHED, self.keep_as_draft)
 
     async def send(self, commit: Commit, words: str, decision: Decision) -> Result:
         """Update the task that is meant if it is still active, and else start one."""
@@ -43,33 +49,40 @@ class Instructions:
         phrase = "delegated" if decision.action == "delegate" else "updated"
         await queue.say_phrase(self._conversation, commit, phrase, "acknowledgement")
 
-    async def hold_for_second_thoughts(
-        self, commit: Commit, request: RequestHeld, last_speech: float
-    ) -> None:
+    def must_wait(self, decision: Decision) -> bool:
+        """Whether it would start a task, and there is room only once a cancel has ended another."""
+        active, settings = self._state.active.values(), self._conversation.settings
+        going = [task for task in active if task.status != "cancelling"]
+        limit = settings.max_active_tasks if settings.parallel else 1
+        full = len(going) < limit <= len(active)
+        return full and self._meant(decision) not in going
+
+    async def hold(self, commit: Commit, request: RequestHeld, until: float) -> None:
+        """Acknowledge it now. It goes at that time, or later if the user speaks or it must wait."""
         commit.add(request)
         await self.acknowledge(commit, request.decision)
-        self._due = last_speech + self._conversation.settings.second_thoughts
-        commit.then(partial(self._conversation.spawn, self._send_when_due, request.utterance_id))
+        commit.then(partial(self._start_timer, until))
 
     async def hold_for_review(self, commit: Commit, request: RequestHeld, review: Review) -> None:
         commit.add(replace(request, review=True))
         phrase = "review_read_back" if review == "read-back" else "review_question"
         question = self._conversation.language.say(phrase, text=request.text)
-        await queue.say(self._conversation, commit, question, "prompt", about=request.utterance_id)
-
-    def hurry(self) -> None:
-        """Wait no longer for second thoughts."""
-        self._due = 0.0
-        self._conversation.changed()
+        await queue.ask(self._conversation, commit, question, "prompt", request.utterance_id)
+        commit.then(partial(self._floor.refuse_waiting, "The user is changing the request."))
+        if (task := self._meant(request.decision)) and task.id in self._state.active:
+            commit.then(partial(self._floor.request_changed, task.id))
 
     async def release(self, commit: Commit, edited: str | None = None) -> Result:
         held = self._settle(commit, "sent")
+        settled = len(commit.events) - 1
         if edited is None or edited == held.text:
             result = await self.send(commit, held.text, held.decision)
         else:
             result = await self.send(commit, edited, replace(held.decision, instruction=None))
-        if held.review and not isinstance(result, Rejected):
-            await self.acknowledge(commit, held.decision)
+        if isinstance(result, Accepted):
+            commit.events[settled] = RequestSettled(held.utterance_id, "sent", result.delegation_id)
+            if held.review:
+                await self.acknowledge(commit, held.decision)
         return result
 
     def retract(self, commit: Commit) -> None:
@@ -79,14 +92,13 @@ class Instructions:
         self._settle(commit, "dropped")
         await queue.say_phrase(self._conversation, commit, "dropped", "acknowledgement")
 
-    async def keep_as_draft(self, commit: Commit, more: str = "") -> None:
-        """The user may not have finished, so nothing of it runs."""
-        if self._state.reconsidering:
-            held = self._settle(commit, "drafted")
-            more = f"{held.text} {more}".strip()
-            await queue.say_phrase(self._conversation, commit, "draft", "announcement", text=more)
-        if more:
-            commit.add(Draft(more))
+    async def keep_as_draft(self, commit: Commit) -> None:
+        """The user may not have finished, so nothing of the held request runs."""
+        if self._floor.reconsidering:
+            rest = self._floor.rest if self._floor.request is Request.UNFINISHED else ""
+            text = f"{self._settle(commit, 'drafted').text} {rest}".strip()
+            await queue.say_phrase(self._conversation, commit, "draft", "announcement", text=text)
+            commit.add(Draft(text))
 
     def _meant(self, decision: Decision) -> Task | None:
         if self._conversation.settings.parallel:
@@ -97,33 +109,30 @@ class Instructions:
         return None if decision.session or decision.project else self._state.focus
 
     def _settle(self, commit: Commit, outcome: Settlement) -> RequestHeld:
-        held = self._state.held
+        held = self._floor.held
         assert held is not None
-        queue.drop(commit, self._state.prompts.get(held.utterance_id))
+        queue.drop(commit, self._state.message_of(held.utterance_id))
         if outcome != "sent":
             queued = self._state.queue.values()
             queue.cut(commit, [s for s in queued if s.kind == "acknowledgement"], "superseded")
         commit.add(RequestSettled(held.utterance_id, outcome))
         return held
 
-    async def _send_when_due(self, utterance_id: str) -> None:
-        conversation, state = self._conversation, self._state
+    def _start_timer(self, until: float) -> None:
+        conversation, held = self._conversation, self._floor.held
 
-        def still_held() -> bool:
-            return state.held is not None and state.held.utterance_id == utterance_id
+        async def time_it() -> None:
+            await conversation.clock.sleep(until - conversation.clock.now())
+            self._floor.time_is_up(held)
 
-        def suspended() -> bool:
-            cancelling = any(task.status == "cancelling" for task in state.active.values())
-            return bool(conversation.unrouted) or cancelling
+        if until <= conversation.clock.now():
+            self._floor.time_is_up(held)
+        else:
+            conversation.spawn(time_it)
 
-        async def send(commit: Commit) -> None:
-            if still_held() and not suspended():
-                await self.release(commit)
+    def _is_due(self) -> bool:
+        floor = self._floor
+        return bool(floor.held and floor.may_send and not self.must_wait(floor.held.decision))
 
-        while still_held():
-            remaining = self._due - conversation.clock.now()
-            if suspended() or remaining > 0:
-                await conversation.next_change(None if suspended() else remaining)
-            else:
-                conversation.post(send)
-                await conversation.until(lambda: conversation.caught_up)
+    async def _release_when_due(self, commit: Commit) -> None:
+        await self.release(commit)

@@ -1,63 +1,38 @@
-"""One session's writer and workers. A conversation outlives its transports."""
+"""A session's one writer."""
 
 import asyncio
-import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
 
-from host_shim.api import Event, Host, Payload, Session, SessionLostError, StoreError
+from host_shim.api import Event, Host, Session, SessionLostError, StoreError
 from voice_assistant.api.frames import Notice
 from voice_assistant.errors import VoiceAssistantError
-from voice_assistant.events import UtteranceEnd
 from voice_assistant.log import telemetry
+from voice_assistant.log.commit import Commit, Job
 from voice_assistant.log.state import State
 from voice_assistant.log.timings import Stopwatch
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.text.language import language
 from voice_assistant.util.deadline import deadline
-
-if TYPE_CHECKING:
-    from voice_assistant.playback.player import Player
+from voice_assistant.util.logs import get_logger
 
 _T = TypeVar("_T")
 _RETRY_SECONDS = 1.0
 _FAREWELL_SECONDS = 2.0
-_log = logging.getLogger(__name__)
-
-
-@dataclass
-class Commit:
-    """Events that are stored together or not at all, and what may happen only once they are."""
-
-    events: list[Payload] = field(default_factory=list)
-    effects: list[Callable[[], Awaitable[object] | None]] = field(default_factory=list)
-    cleanups: list[Callable[[], Awaitable[object]]] = field(default_factory=list)
-    """Run last, whether or not it was stored."""
-    ended: set[str] = field(default_factory=set)
-    """The utterances that it ends. The state does not show that yet."""
-    handled: set[str] = field(default_factory=set)
-    """The messages that it resumes or drops. The first such choice for a message stands."""
-
-    def add(self, *events: Payload) -> None:
-        self.events += events
-        self.ended.update(e.utterance_id for e in events if isinstance(e, UtteranceEnd))
-
-    def then(self, effect: Callable[[], Awaitable[object] | None]) -> None:
-        self.effects.append(effect)
-
-
-Job = Callable[[Commit], Awaitable[_T]]
-"""Reads the state and fills a commit. It changes nothing itself, so it can be run again."""
 
 
 class Conversation:
+    """Writes a session's log one job at a time, and wakes whatever waits on its state.
+
+    It outlives its transports. It decides nothing: jobs do, from `state` and `floor`.
+    """
+
     def __init__(
         self, host: Host, session: Session, settings: VoiceSettings, workers: TaskGroup
     ) -> None:
@@ -66,20 +41,21 @@ class Conversation:
         self.session = session
         self.settings = settings
         self.language = language(settings.language)
+        self.logger = get_logger(__name__).bind(session=session.id)
         self.state = State.replay(session.events)
-        self.player: Player | None = None
-        """Speaks to the transport that is attached."""
-        self.unrouted: set[object] = set()
-        """The user's turns that have begun and have no decision yet. They hold all speech."""
-        self.awaited: list[str] = []
-        """The messages that an action is waiting on."""
+        self.floor = self.state.floor
+        self.floor.on_change = self._wake
         self.stopwatch = Stopwatch()
+        self.send_notice: Callable[[Notice], anyio.Event] | None = None
+        """To the transport that is connected. The event is set once it has taken the notice."""
         self.dismissed = anyio.Event()
         """Set to have it closed now, whoever is using it."""
         self.closed = False
         self._workers = workers
+        self._users: set[object] = set()
         self._requests: deque[tuple[Job[Any], asyncio.Future[Any]]] = deque()
-        self._duties: deque[Job[None]] = deque()
+        self._background: deque[Job[None]] = deque()
+        self._rules: dict[Job[None], Callable[[], object]] = {}
         self._work_arrived = anyio.Event()
         self._changed = anyio.Event()
         self._failing = False
@@ -95,9 +71,13 @@ class Conversation:
         return await answer
 
     def post(self, job: Job[None]) -> None:
-        """Queue a job that nobody can be refused: it is retried until the store takes it."""
-        self._duties.append(job)
+        """Queue a background write. It is retried if the store fails."""
+        self._background.append(job)
         self._work_arrived.set()
+
+    def whenever(self, condition: Callable[[], object], job: Job[None]) -> None:
+        """Run the job in the background each time the condition holds. It must end that."""
+        self._rules[job] = condition
 
     def spawn(self, work: Callable[..., Coroutine[Any, Any, object]], *args: object) -> None:
         """Run slow work beside the writer. Its failure is reported and harms nothing else."""
@@ -119,13 +99,30 @@ class Conversation:
         return await answer
 
     def notify(self, code: str, message: str) -> None:
-        if self.player:
-            self.player.outbox.post(Notice(code, message))
+        if self.send_notice:
+            self.send_notice(Notice(code, message))
 
-    def changed(self) -> None:
-        """Wake everything that waits on this conversation."""
-        self._changed.set()
-        self._changed = anyio.Event()
+    def join(self, user: object) -> None:
+        """Count a connection or a watcher, which keeps the conversation open until it leaves."""
+        self._users.add(user)
+        self._wake()
+
+    def leave(self, user: object) -> None:
+        self._users.discard(user)
+        self._wake()
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._users)
+
+    @contextmanager
+    def following(self, session: Session) -> Iterator[None]:
+        """Have another session's events wake `until` too."""
+        unsubscribe = session.subscribe(lambda _: self._wake())
+        try:
+            yield
+        finally:
+            unsubscribe()
 
     async def next_change(self, within: float | None = None) -> None:
         change = self._changed
@@ -143,18 +140,19 @@ class Conversation:
 
     @property
     def caught_up(self) -> bool:
-        return not self._duties and not self._requests
+        return not self._background and not self._requests and not self._due_rule()
 
     async def close(self, last: Job[None]) -> None:
         """Once the workers have stopped: write what is owed, then `last`."""
         self.closed = True
+        self._rules.clear()
         self._refuse_requests(_closed_error())
         # What cannot be written now is recovered by the next open.
         with suppress(StoreError):
-            await self._do_duties()
+            await self._write_background()
             await self._run(last)
         self._unsubscribe()
-        self.changed()
+        self._wake()
 
     def _check_open(self) -> None:
         if self.closed:
@@ -162,16 +160,25 @@ class Conversation:
 
     def _committed(self, event: Event) -> None:
         self.state.apply(event)
+        self._wake()
         telemetry.observe(self.session.id, event, self.state)
-        self.changed()
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = anyio.Event()
+        if self._due_rule() and not self._failing:
+            self._work_arrived.set()
+
+    def _due_rule(self) -> Job[None] | None:
+        return next((job for job, condition in self._rules.items() if condition()), None)
 
     async def _write_in_order(self) -> None:
         while True:
             await anyio.lowlevel.checkpoint_if_cancelled()
             arrived = self._work_arrived = anyio.Event()
             try:
-                # Duties go first, so that a request is judged on all that has already happened.
-                await self._do_duties()
+                # These go first, so that a request is judged on all that has already happened.
+                await self._write_background()
             except StoreError as error:
                 if not self._failing:
                     self._report(error)
@@ -185,20 +192,23 @@ class Conversation:
                 job, answer = self._requests[0]
                 await _fulfil(answer, partial(self._run, job))
                 self._requests.popleft()
-                self.changed()
+                self._wake()
             else:
                 await arrived.wait()
 
-    async def _do_duties(self) -> None:
-        while self._duties:
+    async def _write_background(self) -> None:
+        while job := (self._background[0] if self._background else self._due_rule()):
             try:
-                await self._run(self._duties[0])
+                await self._run(job)
             except StoreError:
                 raise
             except Exception as error:
                 self._report(error)
-            self._duties.popleft()
-            self.changed()
+                self._rules.pop(job, None)  # It would fail again at once, for ever.
+            if self._background and self._background[0] is job:
+                self._background.popleft()
+            self._wake()
+            await anyio.lowlevel.checkpoint_if_cancelled()
 
     async def _run(self, job: Job[_T]) -> _T:
         with anyio.CancelScope(shield=True):
@@ -217,9 +227,9 @@ class Conversation:
 
     async def _say_farewell(self, notice: Notice) -> None:
         """Closing stops the outbox, so the transport is given a moment to take the notice."""
-        if self.player and not self.closed:
+        if self.send_notice and not self.closed:
             with deadline(self.clock, _FAREWELL_SECONDS):
-                await self.player.outbox.post(notice).wait()
+                await self.send_notice(notice).wait()
 
     async def _perform(self, effects: Iterable[Callable[[], Awaitable[object] | None]]) -> None:
         for effect in effects:
@@ -238,9 +248,9 @@ class Conversation:
 
     def _report(self, error: Exception) -> None:
         if isinstance(error, StoreError | VoiceAssistantError):
-            _log.warning("%s", error, extra={"session": self.session.id})
+            self.logger.warning(str(error))
         else:
-            _log.error("A worker failed.", exc_info=error, extra={"session": self.session.id})
+            self.logger.error("A worker failed.", exc_info=error)
         self.notify("store" if isinstance(error, StoreError) else "internal", str(error))
 
 

@@ -6,7 +6,8 @@ import wave
 from host_shim.api import File
 from voice_assistant.errors import BadInputError, VoiceAssistantError
 from voice_assistant.events import AudioKept, FileDropped, FileHeld
-from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
 from voice_assistant.util.limits import (
     MAX_FILE_BYTES,
     MAX_HELD_FILES,

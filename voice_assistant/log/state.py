@@ -9,84 +9,18 @@ from msgspec.structs import replace
 
 from host_shim.api import AgentOptions, Event, File, StoreError
 from voice_assistant import events as ev
+from voice_assistant.log.floor import Floor, Question
+from voice_assistant.log.records import Speech, Task, is_ending
+from voice_assistant.text.words import is_question
 
 HISTORY_LENGTH = 12
-
-TRANSITIONS: dict[ev.Status, tuple[ev.Status, ...]] = {
-    "queued": ("running", "cancelling", "cancelled", "failed", "interrupted"),
-    "running": ("waiting-user", "cancelling", "completed", "cancelled", "failed", "interrupted"),
-    "waiting-user": ("running", "cancelling", "cancelled", "failed"),
-    # The turn may finish in its own way before the cancel reaches it.
-    "cancelling": ("cancelled", "completed", "failed", "interrupted"),
-    "completed": (),
-    "failed": (),
-    "cancelled": (),
-    "interrupted": (),
-}
-"""Where a task can go from each status. One that has not ended can also stay where it is."""
-
-
-def is_ending(status: ev.Status) -> bool:
-    return not TRANSITIONS[status]
-
-
-@dataclass(slots=True)
-class Speech:
-    """One message of the assistant. It takes a further utterance each time it is resumed."""
-
-    id: str
-    order: int
-    kind: ev.SpeechKind
-    task_id: str | None = None
-    about: str | None = None
-    report: ev.TaskObservation | None = None
-    sentences: list[str] = field(default_factory=list)
-    heading: int = 0
-    """How many of its first sentences only name its task."""
-    whole: bool = False
-    """Whether its last sentence has been written."""
-    utterance: str | None = None
-    """The utterance that is open for it."""
-    first: int = 0
-    """The sentence at which that utterance began."""
-    heard: int = 0
-    ended: ev.UtteranceState | None = None
-    cut_by: ev.CutReason | None = None
-
-    @property
-    def lasting(self) -> bool:
-        """Whether it is still worth saying later, unlike the small talk of the moment."""
-        return self.kind in ("report", "announcement", "output")
-
-    @property
-    def body(self) -> list[str]:
-        return self.sentences[self.heading :]
-
-    @property
-    def type(self) -> ev.ReportType | None:
-        return self.report.type if self.report else None
-
-
-@dataclass(slots=True)
-class Task:
-    id: str
-    session_id: str
-    input: str
-    started: int
-    title: str = ""
-    among_others: bool = False
-    """Whether it has run beside another task, so that its messages must say whose they are."""
-    status: ev.Status = "queued"
-    updates: list[str] = field(default_factory=list)
-    latest: Speech | None = None
-    """Its last report or announcement."""
-    question: Speech | None = None
-    """The question that it waits to have answered."""
-    heard_progress: str = ""
 
 
 @dataclass
 class State:
+    """All that a conversation's log says, kept up to date by `apply`."""
+
+    floor: Floor = field(default_factory=Floor, compare=False)
     tasks: dict[str, Task] = field(default_factory=dict)
     active: dict[str, Task] = field(default_factory=dict)
     bindings: dict[str, ev.AgentBinding] = field(default_factory=dict)
@@ -109,7 +43,7 @@ class State:
     """The messages that the user cut off and could have resumed."""
     last_said: Speech | None = None
     """The last message of substance that reached the user, in whole or in part."""
-    untold_cut: Speech | None = None
+    unreported_cut: Speech | None = None
     """A report that was cut off, of which the agent has not been told."""
 
     history: deque[ev.UtteranceEnd] = field(
@@ -121,15 +55,8 @@ class State:
     utterances: set[str] = field(default_factory=set)
     decisions: dict[str, ev.Routed] = field(default_factory=dict)
     calls: dict[str, ev.CallAnswered] = field(default_factory=dict)
-    confirming_cancel: str | None = None
-    """The task that the user was just asked about cancelling."""
-    choosing: tuple[ev.Decision, ...] = ()
-    """What the user was just asked to choose from."""
-    held: ev.RequestHeld | None = None
 
     approvals: dict[str, ev.ApprovalRequested] = field(default_factory=dict)
-    prompts: dict[str, Speech] = field(default_factory=dict)
-    """The yes-or-no questions that are open, by the id of their approval or held request."""
     standing: set[str] = field(default_factory=set)
     """The names of the calls that are always allowed."""
 
@@ -166,21 +93,28 @@ class State:
 
     def cut_for(self, session_id: str) -> Speech | None:
         """The report of that session's agent which was cut off without its knowing."""
-        cut = self.untold_cut
+        cut = self.unreported_cut
         task = self.tasks.get(cut.task_id or "") if cut else None
         return None if task and task.session_id != session_id else cut
 
     @property
-    def open_question(self) -> str | None:
-        """The id of the approval, or else the review, that waits for a yes or no."""
-        if self.approval:
-            return self.approval.approval_id
-        return self.held.utterance_id if self.held and self.held.review else None
+    def held(self) -> ev.RequestHeld | None:
+        return self.floor.held
 
     @property
-    def reconsidering(self) -> bool:
-        """Whether an instruction is waiting for the user's second thoughts."""
-        return self.held is not None and not self.held.review
+    def open_question(self) -> str | None:
+        """The id of the open question, if that is a permission or a review."""
+        question = self.floor.open_question
+        return question.id if question and question.kind in ("permission", "review") else None
+
+    @property
+    def playing(self) -> Speech | None:
+        return self.speeches.get(self.floor.playing or "")
+
+    def message_of(self, question_id: str) -> Speech | None:
+        """The message that asks a question, while that is pending."""
+        question = self.floor.questions.get(question_id)
+        return self.speeches[question.message] if question else None
 
     @property
     def approval(self) -> ev.ApprovalRequested | None:
@@ -196,13 +130,37 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
     if speech is None:
         speech = Speech(data.utterance_id, event.seq, data.kind, data.task_id, data.about)
         if data.about:
-            state.prompts[data.about] = speech
-    if data.about:  # The next yes answers this question.
-        state.confirming_cancel = None
+            _question_put(state, speech, data.about)
+        elif data.kind == "output" and data.task_id in state.active:
+            state.floor.announce(str(data.task_id), speech.id)
+    elif question := state.floor.question_in(speech.id):
+        state.floor.ask(question)
+        if speech.about:  # It goes last, so that the answer can follow it.
+            speech.order = event.seq
     speech.utterance, speech.ended, speech.cut_by = data.utterance_id, None, None
     speech.first = speech.heard = data.first_sentence
     state.speeches[data.utterance_id] = state.queue[speech.id] = speech
     state.parked.pop(speech.id, None)
+
+
+def _question_put(state: State, speech: Speech, about: str) -> None:
+    floor, routed = state.floor, state.decisions.get(about)
+    if about in state.approvals:
+        floor.forget_announcement(str(speech.task_id))
+        floor.ask(Question(about, "permission", speech.id, speech.task_id))
+    elif floor.held and floor.held.utterance_id == about:
+        floor.ask(Question(about, "review", speech.id))
+    elif routed and routed.confirm_cancel:
+        doubts = frozenset(state.active.keys() & {routed.task_id})
+        floor.forget(lambda question: question.kind == "cancel" and question.doubts == doubts)
+        task, words = routed.task_id, routed.instruction
+        floor.ask(Question(about, "cancel", speech.id, task, doubts=doubts, otherwise=words))
+    elif routed and routed.options:
+        cancels = {option.task_id for option in routed.options if option.action == "cancel"}
+        doubts = frozenset(state.active.keys() & cancels)
+        floor.ask(Question(about, "choice", speech.id, options=routed.options, doubts=doubts))
+    elif routed:
+        floor.ask(Question(about, "chat", speech.id))
 
 
 def _text_written(state: State, data: ev.UtteranceText, _: Event) -> None:
@@ -211,6 +169,8 @@ def _text_written(state: State, data: ev.UtteranceText, _: Event) -> None:
     speech.whole = not data.more
     if data.heading:
         speech.heading = len(speech.sentences)
+    elif speech.type == "result" and any(map(is_question, data.sentences)):
+        state.floor.ask(Question(speech.id, "result", speech.id, speech.task_id))
 
 
 def _sentence_heard(state: State, data: ev.SentenceHeard, event: Event) -> None:
@@ -220,6 +180,9 @@ def _sentence_heard(state: State, data: ev.SentenceHeard, event: Event) -> None:
 
 
 def _reached_user(state: State, speech: Speech, event: Event) -> None:
+    # While it plays the floor has been told already, and a later question may have come since.
+    if state.floor.playing != speech.id:
+        state.floor.reached_user(speech.id)
     if speech.kind != "acknowledgement":
         state.last_said = speech
     if task := state.tasks.get(speech.task_id or ""):
@@ -241,18 +204,27 @@ def _utterance_ended(state: State, data: ev.UtteranceEnd, event: Event) -> None:
         state.unrelayed[data.utterance_id] = data.text
     speech = state.speeches.get(data.utterance_id)
     if speech is None:
+        if data.role == "assistant" and is_question(data.text.rstrip()[-1:]):
+            # A transport asked this in its own voice.
+            state.floor.ask(Question(data.utterance_id, "chat", data.utterance_id))
+            state.floor.reached_user(data.utterance_id)
         return
     del state.queue[speech.id]
     speech.utterance, speech.ended, speech.cut_by = None, data.state, data.reason
     if data.state == "displayed":
         speech.heard = len(speech.sentences)
         _reached_user(state, speech, event)
+    elif data.state == "completed":
+        state.floor.tell_question(speech.id, "heard")
+    else:
+        speech.cut_at = event.time
+        state.floor.tell_question(speech.id, "silenced")
     if data.reason in ("barge-in", "hushed") and speech.kind != "acknowledgement":
         state.parked[speech.id] = speech
-        if speech.kind in ("report", "output") and state.untold_cut is None:
-            state.untold_cut = speech
-    elif state.untold_cut is speech:
-        state.untold_cut = None
+        if speech.kind in ("report", "output") and state.unreported_cut is None:
+            state.unreported_cut = speech
+    elif state.unreported_cut is speech:
+        state.unreported_cut = None
 
 
 def _shelved(state: State, data: ev.UtteranceShelved, _: Event) -> None:
@@ -264,11 +236,12 @@ def _shelved(state: State, data: ev.UtteranceShelved, _: Event) -> None:
 def _routed(state: State, data: ev.Routed, _: Event) -> None:
     state.decisions[data.utterance_id] = data
     state.unrelayed.pop(data.utterance_id, None)
-    if data.action in ("ignore", "repeat"):
+    if data.answers:
+        state.floor.close_question(data.answers)
+    if data.action in ("ignore", "hush", "resume"):
         return
-    state.confirming_cancel = data.task_id if data.confirm_cancel else None
-    state.choosing = data.options
-    if state.parked and data.action not in ("hush", "resume"):
+    state.floor.user_moved_on(lapse=data.action not in ("repeat", "status"))
+    if state.parked and data.action != "repeat":
         # The talk has moved on from a reply that was cut off.
         state.parked = {key: speech for key, speech in state.parked.items() if speech.lasting}
 
@@ -293,28 +266,39 @@ def _delegated(state: State, data: ev.TaskDelegated, event: Event) -> None:
 def _updated(state: State, data: ev.TaskUpdated, event: Event) -> None:
     task = state.tasks[data.task_id]
     task.updates.append(data.message)
+    state.floor.request_changed(task.id)
     _agent_told(state, task, event)
 
 
 def _agent_told(state: State, task: Task, event: Event) -> None:
     _touch(state, task, event)
+    state.floor.forget(lambda question: question.kind in ("chat", "result"))
     state.unrelayed.clear()
     state.files.clear()
     if state.cut_for(task.session_id):
-        state.untold_cut = None
+        state.unreported_cut = None
 
 
 def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
-    task = state.tasks[data.task_id]
+    task, floor = state.tasks[data.task_id], state.floor
     task.status = data.status
-    if task.question and data.status != "waiting-user":
+    if task.question and (data.status != "waiting-user" or data.type == "question"):
+        floor.close_question(task.question.id)
         task.question = None
     if data.utterance_id:
         kind: ev.SpeechKind = "report" if data.type else "announcement"
         task.latest = Speech(data.utterance_id, event.seq, kind, task.id, report=data)
         state.speeches[data.utterance_id] = task.latest
         if data.type == "question":
-            task.question, state.confirming_cancel, state.choosing = task.latest, None, ()
+            task.question = task.latest
+            floor.ask(Question(data.utterance_id, "agent", data.utterance_id, task.id))
+        elif data.type == "progress":
+            task.progress = task.latest
+            floor.announce(task.id, data.utterance_id)
+    if data.status == "cancelling":
+        floor.refuse_waiting("The user cancelled the task.", task.id)
+    if data.status == "cancelling" or is_ending(data.status):
+        floor.task_ending(task.id)
     if is_ending(data.status):
         del state.active[task.id]
 
@@ -324,24 +308,24 @@ def _call_answered(state: State, data: ev.CallAnswered, _: Event) -> None:
 
 
 def _request_held(state: State, data: ev.RequestHeld, _: Event) -> None:
-    state.held = data
+    state.floor.hold(data)
 
 
 def _request_settled(state: State, data: ev.RequestSettled, _: Event) -> None:
-    state.held = None
-    state.prompts.pop(data.utterance_id, None)
+    state.floor.settle_request()
+    if data.task_id and (routed := state.decisions.get(data.utterance_id)):
+        state.decisions[data.utterance_id] = replace(routed, task_id=data.task_id)
 
 
 def _approval_requested(state: State, data: ev.ApprovalRequested, _: Event) -> None:
     state.approvals[data.approval_id] = data
-    state.confirming_cancel, state.choosing = None, ()
 
 
 def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
     approval = state.approvals.pop(data.approval_id)
     if data.outcome == "always":
         state.standing.add(approval.call.name)
-    state.prompts.pop(data.approval_id, None)
+    state.floor.close_question(data.approval_id)
 
 
 def _approvals_revoked(state: State, data: ev.ApprovalsRevoked, _: Event) -> None:
@@ -373,7 +357,7 @@ def _forked(state: State, data: ev.Forked, _: Event) -> None:
     state.last_active = {copy(key): value for key, value in state.last_active.items()}
     state.continuous = state.continuous and rebound(state.continuous)
     state.unused = state.unused and rebound(state.unused)
-    state.confirming_cancel, state.choosing = None, ()
+    state.floor.forget(lambda question: question.kind in ("cancel", "choice"))
 
 
 _FOLDS: dict[str, Callable[[State, Any, Event], None]] = {

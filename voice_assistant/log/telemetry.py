@@ -1,13 +1,12 @@
 """Committed events as log records and OpenTelemetry spans. Neither holds anyone's words."""
 
-import logging
-
 from host_shim.api import Event
 from voice_assistant import events as ev
 from voice_assistant.log.state import State
 from voice_assistant.log.timings import STAGES
+from voice_assistant.util.logs import get_logger
 
-_log = logging.getLogger(__name__)
+_log = get_logger(__name__)
 
 
 def observe(session_id: str, event: Event, state: State) -> None:
@@ -22,10 +21,11 @@ def observe(session_id: str, event: Event, state: State) -> None:
         case ev.ApprovalDecided(approval_id=approval, outcome=outcome):
             fields = {"approval": approval, "outcome": outcome}
         case ev.TurnTimed() as turn:
-            return _trace(session_id, turn, state.decisions.get(turn.utterance_id))
+            _trace(session_id, turn, state.decisions.get(turn.utterance_id))
+            return
         case _:
-            return None
-    return _log.info(event.type, extra={"session": session_id, "seq": event.seq, **fields})
+            return
+    _log.info(event.type, session=session_id, seq=event.seq, **fields)
 
 
 def _trace(session_id: str, turn: ev.TurnTimed, routed: ev.Routed | None) -> None:

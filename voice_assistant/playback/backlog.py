@@ -1,9 +1,15 @@
-"""What has not been heard yet: parked on request, taken up again, and sorted out on reconnect."""
+"""What has not been heard yet: parked on request, taken up again, and sorted out on return."""
+
+from collections.abc import Iterable
 
 from voice_assistant.events import UtteranceShelved
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Speech, State
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Speech
+from voice_assistant.log.state import State
 from voice_assistant.playback import queue
+
+_HUSHED_FOR_GOOD_SECONDS = 24 * 3600
 
 
 def cut_off(state: State) -> list[Speech]:
@@ -17,40 +23,69 @@ def hush(conversation: Conversation, commit: Commit) -> None:
     commit.add(*(UtteranceShelved(speech.id, "hushed") for speech in cut_off(state)))
 
 
-def go_on(conversation: Conversation, commit: Commit) -> bool:
-    """Resume all that is parked or could not be played. False if there is no such thing."""
-    state, player = conversation.state, conversation.player
-    skipped = [s for s in state.queue.values() if player and s.utterance in player.skipped]
-    for speech in (*state.parked.values(), *skipped):
+async def go_on(conversation: Conversation, commit: Commit) -> bool:
+    """Resume what is parked or could not be played. False if none of that is worth a word."""
+    state, floor = conversation.state, conversation.floor
+    skipped = [speech for speech in state.queue.values() if speech.utterance in floor.skipped]
+    waiting = drop_stale_progress(state, commit, (*state.parked.values(), *skipped))
+    long_ago = (conversation.clock.now() - _HUSHED_FOR_GOOD_SECONDS) * 1000
+    old = [s for s in waiting if s.cut_by == "hushed" and s.cut_at < long_ago and s.lasting]
+    for speech in await _within_limit(conversation, commit, waiting, old):
         queue.resume(commit, speech)
-    return bool(state.parked or skipped)
+    return bool(waiting)
 
 
-def ask_again(conversation: Conversation, commit: Commit) -> None:
-    """Start the open yes-or-no question over. A spoken yes counts only once it has been heard."""
-    state = conversation.state
-    if prompt := state.prompts.get(state.open_question or ""):
-        queue.resume(commit, prompt, from_the_start=True)
+async def ask_due_question(conversation: Conversation, commit: Commit) -> None:
+    """Start it over. A spoken yes counts only once a question has been heard to its end."""
+    if question := conversation.floor.due_question:
+        queue.resume(commit, conversation.state.speeches[question.message], from_the_start=True)
 
 
-def drop_small_talk(conversation: Conversation, commit: Commit) -> None:
+async def drop_small_talk(conversation: Conversation, commit: Commit) -> None:
     queued = conversation.state.queue.values()
     fleeting = [speech for speech in queued if speech.kind in ("acknowledgement", "reply")]
     queue.cut(commit, fleeting, "disconnected")
 
 
-async def greet(conversation: Conversation, commit: Commit) -> None:
-    """Ready the queue for a new listener."""
+def drop_stale_progress(state: State, commit: Commit, speeches: Iterable[Speech]) -> list[Speech]:
+    """Returns the others. "Running the tests" is false once they have run."""
+    awaited = {message for action in state.floor.actions for message in action.messages}
+    kept = []
+    for speech in speeches:
+        task = state.active.get(speech.task_id or "")
+        current = task is not None and task.progress is speech
+        if speech.type == "progress" and not current and speech.id not in awaited:
+            queue.drop(commit, speech)
+        else:
+            kept.append(speech)
+    return kept
+
+
+async def catch_up(conversation: Conversation, commit: Commit) -> None:
+    """Ready the queue for someone who could not listen until now."""
     state = conversation.state
-    drop_small_talk(conversation, commit)
-    ask_again(conversation, commit)
-    for speech in cut_off(state):
-        if speech.lasting:
+    queued = state.queue.values()
+    queue.cut(commit, [s for s in queued if s.kind == "acknowledgement"], "disconnected")
+    missed = [speech for speech in (*queued, *cut_off(state)) if speech.lasting]
+    for speech in await _within_limit(
+        conversation, commit, drop_stale_progress(state, commit, missed)
+    ):
+        if speech.utterance is None:
             queue.resume(commit, speech)
 
-    unheard = [speech for speech in state.queue.values() if speech.lasting]
-    excess = len(unheard) - conversation.settings.max_backlog
-    if excess > 0 and conversation.player and conversation.player.audible:
-        unheard.sort(key=lambda s: (s.type != "progress", s.type == "question", s.order))
-        queue.cut(commit, unheard[:excess], "overflow")
-        await queue.say_phrase(conversation, commit, "overflow", "reply", count=excess)
+
+async def _within_limit(
+    conversation: Conversation, commit: Commit, speeches: list[Speech], old: Iterable[Speech] = ()
+) -> list[Speech]:
+    """Those to speak. The old ones, and any past `max_backlog`, are only counted aloud."""
+    floor = conversation.floor
+    if not floor.has_speaker:
+        return speeches
+    left_out = {speech.id: speech for speech in old if speech.type != "question"}
+    rest = [speech for speech in speeches if speech.lasting and speech.id not in left_out]
+    rest.sort(key=lambda s: (s.type != "progress", s.type == "question", s.order))
+    left_out |= {speech.id: speech for speech in rest[: -conversation.settings.max_backlog]}
+    if left_out:
+        queue.drop(commit, *left_out.values(), reason="overflow")
+        await queue.say_phrase(conversation, commit, "overflow", "reply", count=len(left_out))
+    return [speech for speech in speeches if speech.id not in left_out]

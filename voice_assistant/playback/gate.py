@@ -1,86 +1,62 @@
 """Holds an action until the user has heard the line that announces it."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from host_shim.api import ToolRefusedError
 from voice_assistant.events import ActionGated, GateOutcome
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Speech
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.floor import Action, Listener
+from voice_assistant.log.records import Speech
 from voice_assistant.playback import queue
-
-
-@dataclass(eq=False)
-class _Action:
-    task_id: str | None
-    refusal: str | None = None
+from voice_assistant.util.deadline import deadline
 
 
 class Gate:
+    """Does the waiting and the logging. What waits, and what is refused, is the floor's to say."""
+
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self._waiting: list[_Action] = []
-        self._forestalled: Speech | None = None
-
-    @property
-    def holding(self) -> bool:
-        return bool(self._waiting)
-
-    def refuse(self, reason: str, task_id: str | None = None) -> None:
-        """Refuse the waiting actions of that task and those of no task, or else all of them."""
-        for action in self._waiting:
-            if task_id is None or action.task_id in (task_id, None):
-                action.refusal = reason
-        self._conversation.changed()
-
-    def forestall(self, line: Speech) -> None:
-        """Refuse the task's next action, unless it has announced something else by then."""
-        self._forestalled = line
+        self._floor = conversation.floor
 
     async def hold(
         self, summary: str, *, task_id: str | None = None, line: Speech | None = None
     ) -> None:
         """Wait for `line`, or for all that the task has queued. Raises `ToolRefusedError`."""
-        conversation, action = self._conversation, _Action(task_id)
-        self._waiting.append(action)
-        awaited: list[Speech] = []
+        conversation = self._conversation
+        if line is None:
+            await conversation.write(_nothing)  # A line that was posted just now is queued by then.
+        action = self._floor.action_arrived(task_id)
         try:
-            # Through the writer, so that a line that was queued just now is already pending.
-            awaited = [line] if line else await conversation.write(partial(self._lines, task_id))
-            conversation.awaited += [speech.id for speech in awaited]
-            self._refuse_if_forestalled(action)
-            outcome = await self._wait(action, awaited)
-            if outcome == "refused":
-                conversation.post(partial(_unsay, awaited))
+            awaited = [line] if line else self._lines(task_id)
+            action.messages = [speech.id for speech in awaited]
+            outcome = await self._wait(action, awaited, summary)
         finally:
-            self._waiting.remove(action)
-            for speech in awaited:
-                conversation.awaited.remove(speech.id)
+            self._floor.action_left(action)
 
         async def log(commit: Commit) -> None:
             commit.add(ActionGated(outcome, summary, task_id))
+            if outcome == "refused":
+                # Never go on to announce what will not happen. Warnings and the like still hold.
+                queue.drop(commit, *(s for s in awaited if s.type in (None, "progress")))
 
         await conversation.write(log)
-        if action.refusal:
+        if outcome == "refused":
             raise ToolRefusedError(f"Not done. {action.refusal}")
 
-    def _refuse_if_forestalled(self, action: _Action) -> None:
-        if (line := self._forestalled) and line.task_id == action.task_id:
-            self._forestalled = None
-            said = reversed(self._conversation.state.speeches.values())
-            if next(s for s in said if s.task_id == line.task_id and s.lasting) is line:
-                action.refusal = "The user said no."
-
-    async def _lines(self, task_id: str | None, _: Commit) -> list[Speech]:
+    def _lines(self, task_id: str | None) -> list[Speech]:
         state = self._conversation.state
         speeches = (*state.queue.values(), *state.parked.values())
         return [s for s in speeches if s.task_id == task_id and s.lasting and self._pending(s)]
 
-    async def _wait(self, action: _Action, awaited: list[Speech]) -> GateOutcome:
+    async def _wait(self, action: Action, awaited: list[Speech], summary: str) -> GateOutcome:
         conversation = self._conversation
         clock, allowance = conversation.clock, conversation.settings.gate_timeout
         while not action.refusal:
-            if conversation.unrouted or conversation.state.reconsidering:
+            if self._floor.in_doubt(action.task_id):
+                await self._wait_for_answer(action, summary)
+                continue
+            if self._floor.unsettled:
                 # The user may be saying no, so neither the clock nor the action moves.
                 await conversation.next_change()
                 continue
@@ -96,23 +72,31 @@ class Gate:
             allowance -= clock.now() - began
         return "refused"
 
+    async def _wait_for_answer(self, action: Action, summary: str) -> None:
+        """The user was asked whether to cancel. Silence is no go-ahead."""
+        conversation, floor = self._conversation, self._floor
+        with deadline(conversation.clock, conversation.settings.approval_timeout):
+            await conversation.until(lambda: action.refusal or not floor.in_doubt(action.task_id))
+            return
+        floor.refuse_waiting("The user may want the task cancelled.", action.task_id)
+        say = partial(queue.say_phrase, conversation)
+        conversation.post(lambda c: say(c, "approval_expired", "announcement", summary=summary))
+
     def _pending(self, speech: Speech) -> bool:
-        player = self._conversation.player
         if speech.utterance is None:
             return speech.cut_by == "barge-in"
-        return not (player and speech.utterance in player.skipped)
+        return speech.utterance not in self._floor.skipped
 
     def _patience_with_player(self) -> float:
-        conversation, player = self._conversation, self._conversation.player
-        if conversation.closed or not player or not player.audible:
+        conversation = self._conversation
+        if conversation.closed or self._floor.listener is not Listener.HEARING:
             return 0
-        silent_for = conversation.clock.now() - (player.silent_since or conversation.clock.now())
-        return conversation.settings.playback_timeout - silent_for
+        now = conversation.clock.now()
+        return conversation.settings.playback_timeout - (now - (self._floor.silent_since or now))
 
 
-async def _unsay(awaited: list[Speech], commit: Commit) -> None:
-    """Never go on to announce an action that will not happen. Warnings and the like still hold."""
-    queue.drop(commit, *(speech for speech in awaited if speech.type in (None, "progress")))
+async def _nothing(_: Commit) -> None:
+    pass
 
 
 def _how_it_went(awaited: list[Speech]) -> GateOutcome:

@@ -7,6 +7,7 @@ import anyio
 from voice_assistant.api.frames import Frame, Playback, Sentence, Transcript, Transport
 
 _MAX_WAITING = 256
+_FLUSH = Playback("flush")
 
 
 class Outbox:
@@ -15,13 +16,17 @@ class Outbox:
     def __init__(self, transport: Transport) -> None:
         self.output = transport.output
         self._transport = transport
-        self._waiting: deque[tuple[Frame, anyio.Event]] = deque(maxlen=_MAX_WAITING)
+        self._waiting: deque[tuple[Frame, anyio.Event]] = deque()
         self._filled = anyio.Event()
 
     def post(self, frame: Frame) -> anyio.Event:
-        """Queue the frame. The event is set once the transport has taken it."""
-        for entry in [entry for entry in self._waiting if _outdates(frame, entry[0])]:
+        """Queue the frame. The event is set once the transport has taken it, or it is dropped."""
+        moot = [entry for entry in self._waiting if _outdates(frame, entry[0])]
+        if not moot and len(self._waiting) >= _MAX_WAITING:
+            moot = [min(self._waiting, key=lambda entry: _importance(entry[0]))]
+        for entry in moot:
             self._waiting.remove(entry)
+            entry[1].set()
         delivered = anyio.Event()
         self._waiting.append((frame, delivered))
         self._filled.set()
@@ -40,4 +45,11 @@ class Outbox:
 def _outdates(new: Frame, old: Frame) -> bool:
     if isinstance(old, Transcript):
         return isinstance(new, Transcript) and not old.final
-    return isinstance(old, Sentence) and new == Playback("flush")
+    return new == _FLUSH and (isinstance(old, Sentence) or old == _FLUSH)
+
+
+def _importance(frame: Frame) -> int:
+    """A full outbox drops what only informs, and keeps what the player counts on."""
+    if isinstance(frame, Sentence) or frame == _FLUSH:
+        return 2
+    return int(isinstance(frame, Playback))

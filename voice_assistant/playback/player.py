@@ -8,8 +8,9 @@ import anyio
 from host_shim.api import Event, StoreError
 from voice_assistant.api.frames import Notice, Playback, Sentence
 from voice_assistant.events import SentenceHeard, UtteranceEnd
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Speech
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Speech
 from voice_assistant.playback import queue
 from voice_assistant.playback.outbox import Outbox
 from voice_assistant.speaking import Audio, Voice
@@ -26,49 +27,47 @@ _PRIORITY = {"acknowledgement": 0, "reply": 0}
 
 
 class Player:
+    """Sends the queued messages to one transport, sentence by sentence, when the floor allows."""
+
     def __init__(
-        self, conversation: Conversation, outbox: Outbox, voice: Voice | None, floor: anyio.Lock
+        self, conversation: Conversation, outbox: Outbox, voice: Voice | None, device: anyio.Lock
     ) -> None:
+        """`device` is shared by the players that speak through one loudspeaker."""
         self.outbox = outbox
         self.audible = outbox.output != "text"
-        self.playing: Speech | None = None
-        """The message of which a sentence has gone out."""
-        self.skipped: set[str] = set()
-        """Utterances that could not be played here. They stay unheard for the next listener."""
-        self.silent_since: float | None = None
-        """Since when the transport has owed an acknowledgement."""
         self._conversation = conversation
+        self._floor = conversation.floor
         self._clock = conversation.clock
         self._voice = voice
-        self._floor = floor
+        self._device = device
         self._utterance: str | None = None
         self._scope = anyio.CancelScope()
         self._lengths: dict[int, float] = {}
         """The seconds of each sentence that was sent in this utterance."""
         self._progressed = 0.0
         self._recent: deque[str] = deque(maxlen=_MOST_IN_FLIGHT + 1)
+        self._sounding = False
         self._paused = False
         self._voice_failing = False
-
-    @property
-    def idle(self) -> bool:
-        return all(s.utterance in self.skipped for s in self._conversation.state.queue.values())
 
     def audible_words(self) -> str:
         """What the microphone could be picking up from the speaker right now."""
         ringing = self._clock.now() - self._progressed < _ECHO_TAIL_SECONDS
-        return " ".join(self._recent) if self.playing or ringing else ""
+        return " ".join(self._recent) if self._sounding or ringing else ""
 
     def pause(self) -> None:
-        if self.playing and self.audible and not self._paused:
+        """Silence the transport at once, until the user gives up the floor."""
+        if self._sounding and not self._paused:
             self._paused = True
             self.outbox.post(Playback("pause"))
 
-    def play_on(self) -> None:
-        if self._paused:
-            self._paused = False
-            self._made_progress()
-            self.outbox.post(Playback("resume"))
+    def stop(self) -> None:
+        """Take back what was sent and free the device. The message stays queued."""
+        self._scope.cancel()
+        self._flush()
+        self._paused = False  # A flush ends a pause.
+        self._fall_silent()
+        self._floor.owes_acknowledgement(None)
 
     async def acknowledge(self, utterance: str, sentence: int) -> None:
         """Log the sentence as heard, unless it was never sent or its utterance is over."""
@@ -82,19 +81,30 @@ class Player:
             await conversation.until(lambda: conversation.caught_up)
             while True:
                 await conversation.until(self._next)
-                async with self._floor:
+                async with self._device:
                     if speech := self._next():
                         await self._deliver(speech)
         finally:
             unsubscribe()
 
+    async def resume_after_pauses(self) -> None:
+        while True:
+            await self._conversation.until(lambda: self._paused and not self._floor.user_has_it)
+            self._resume()
+
+    def _resume(self) -> None:
+        if self._paused:
+            self._paused = False
+            self._made_progress()
+            self.outbox.post(Playback("resume"))
+
     def _next(self) -> Speech | None:
         """Answers to the user go first, then the rest in order. Nothing while the user speaks."""
-        conversation = self._conversation
-        if conversation.unrouted:
+        if self._floor.user_has_it:
             return None
-        queued = (s for s in conversation.state.queue.values() if s.utterance not in self.skipped)
-        speech = min(queued, key=lambda s: (_PRIORITY.get(s.kind, 1), s.order), default=None)
+        queued = self._conversation.state.queue.values()
+        playable = (speech for speech in queued if self._floor.can_play(speech.utterance))
+        speech = min(playable, key=lambda s: (_PRIORITY.get(s.kind, 1), s.order), default=None)
         return speech if speech and (speech.whole or speech.sentences) else None
 
     def _stop_if_cut(self, event: Event) -> None:
@@ -103,7 +113,8 @@ class Player:
             self._scope.cancel()
             if end.state == "interrupted":
                 self._flush()
-            self.playing = self.silent_since = None
+            self._fall_silent()
+            self._floor.owes_acknowledgement(None)
 
     async def _deliver(self, speech: Speech) -> None:
         utterance = self._utterance = str(speech.utterance)
@@ -117,11 +128,11 @@ class Player:
                     await self._show(speech, utterance)
                     await self._complete(speech, utterance, displayed=True)
         except StoreError as error:
-            self.skipped.add(utterance)
+            self._floor.skip(utterance)
             self.outbox.post(Notice("store", str(error)))
         finally:
-            self._utterance = self.playing = None
-            self._conversation.changed()
+            self._utterance = None
+            self._fall_silent()
 
     async def _play(self, speech: Speech, utterance: str) -> None:
         """Returns when the message is over, has to be skipped, or has yielded to an answer."""
@@ -141,7 +152,7 @@ class Player:
                 return await self._fall_back_to_text(speech, utterance)
             elif speech.whole and sent == len(speech.sentences):
                 return await self._complete(speech, utterance, displayed=not sent)
-            elif (due := self._next()) is not speech and (due or self.playing is None):
+            elif (due := self._next()) is not speech and (due or not self._sounding):
                 return None
             else:
                 await self._conversation.next_change()
@@ -175,19 +186,21 @@ class Player:
 
     async def _send(self, speech: Speech, index: int, audio: Audio) -> bool:
         """Send the sentence, unless something has come to go before it during its synthesis."""
-        await self._conversation.until(lambda: not self._conversation.unrouted)
+        await self._conversation.until(lambda: not self._floor.user_has_it)
         await anyio.lowlevel.checkpoint_if_cancelled()
         if self._next() is not speech:
             return False
         text = speech.sentences[index]
-        if self.playing is None:
+        self._resume()
+        if not self._sounding:
             self._recent.clear()
-        self.playing = speech
+        self._sounding = True
+        self._floor.sentence_sent(speech.id)
         self._recent.append(text)
         self._lengths[index] = audio.seconds or len(text) * _SECONDS_PER_CHARACTER
         if index == speech.heard:
             self._progressed = self._clock.now()
-        self.silent_since = self.silent_since or self._clock.now()
+        self._floor.owes_acknowledgement(self._floor.silent_since or self._clock.now())
         self._conversation.stopwatch.sent(
             str(speech.utterance), index, audio.seconds, self._clock.now()
         )
@@ -205,15 +218,16 @@ class Player:
         return True
 
     def _give_up(self, speech: Speech, utterance: str) -> None:
-        self.skipped.add(utterance)
+        self._floor.skip(utterance)
         self._flush()
         self.outbox.post(Notice("playback", "Playback stalled. What is left stays unheard."))
 
     async def _fall_back_to_text(self, speech: Speech, utterance: str) -> None:
-        self.playing = None
+        self._fall_silent()
         await self._show(speech, utterance)
+        self._floor.reached_user(speech.id)
         if speech.lasting:
-            self.skipped.add(utterance)
+            self._floor.skip(utterance)
         else:
             await self._complete(speech, utterance, displayed=True)
 
@@ -240,7 +254,7 @@ class Player:
             return
         self._made_progress()
         if sentence + 1 not in self._lengths:
-            self.silent_since = None
+            self._floor.owes_acknowledgement(None)
         timed = self._conversation.stopwatch.heard(utterance, sentence, self._clock.now())
         commit.add(*timed, SentenceHeard(utterance, sentence))
         if speech.whole and sentence == len(speech.sentences) - 1:
@@ -248,9 +262,14 @@ class Player:
 
     def _made_progress(self) -> None:
         self._progressed = self._clock.now()
-        self.silent_since = self.silent_since and self._progressed
+        self._floor.owes_acknowledgement(self._floor.silent_since and self._progressed)
+
+    def _fall_silent(self) -> None:
+        if self._sounding:
+            self._sounding = False
+            self._floor.message_over()
 
     def _flush(self) -> None:
-        if self.playing:
+        if self._sounding:
             self.outbox.post(Playback("flush"))
         self._lengths = {}

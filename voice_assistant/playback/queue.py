@@ -13,13 +13,16 @@ from voice_assistant.events import (
     UtteranceState,
     UtteranceText,
 )
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Speech
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Speech
 from voice_assistant.speaking.speakable import speakable
 from voice_assistant.util.ids import new_id
 
 # Below this, handing the text to a thread costs more than splitting it.
 _INLINE_CHARS = 4000
+# A message can be cut any number of times, and the log has its sentences already.
+_UNHEARD_CHARS = 1000
 
 
 async def sentences_of(text: str, language: str) -> list[str]:
@@ -45,6 +48,14 @@ async def say(
     begin(conversation, commit, start)
     commit.add(UtteranceText(utterance_id, tuple(sentences)))
     return utterance_id
+
+
+async def ask(
+    conversation: Conversation, commit: Commit, text: str, kind: SpeechKind, about: str
+) -> None:
+    """Reply with a question. Our others leave the queue, to be asked again after its answer."""
+    cut(commit, [s for s in conversation.state.queue.values() if s.about], "superseded")
+    await say(conversation, commit, text, kind, about=about)
 
 
 def begin(conversation: Conversation, commit: Commit, start: UtteranceStart) -> None:
@@ -75,6 +86,8 @@ def cut(commit: Commit, speeches: Iterable[Speech], reason: CutReason) -> None:
         if _is_open(commit, speech):
             heard = " ".join(speech.sentences[speech.first : speech.heard])
             unheard = " ".join(speech.sentences[speech.heard :])
+            if len(unheard) > _UNHEARD_CHARS:
+                unheard = f"{unheard[:_UNHEARD_CHARS]}…"
             utterance = str(speech.utterance)
             commit.add(UtteranceEnd(utterance, "assistant", heard, "interrupted", reason, unheard))
 
@@ -98,14 +111,14 @@ def resume(commit: Commit, speech: Speech, *, from_the_start: bool = False) -> N
     )
 
 
-def drop(commit: Commit, *speeches: Speech | None) -> None:
+def drop(commit: Commit, *speeches: Speech | None, reason: CutReason = "superseded") -> None:
     """Give up what is left of messages that no longer hold, such as a question now answered."""
     for speech in speeches:
         if speech and speech.id not in commit.handled:
             commit.handled.add(speech.id)
-            cut(commit, [speech], "superseded")
+            cut(commit, [speech], reason)
             if speech.cut_by in ("barge-in", "hushed"):
-                commit.add(UtteranceShelved(speech.id, "superseded"))
+                commit.add(UtteranceShelved(speech.id, reason))
 
 
 def _is_open(commit: Commit, speech: Speech) -> bool:

@@ -123,6 +123,8 @@ class RoutingRequest:
     """What the assistant's last words asked the user to choose from."""
     places: Places | None = None
     """Set where there are project roots."""
+    invited: bool = False
+    """Whether the open question is one that a reply or a result asked in passing."""
 
     @property
     def active_tasks(self) -> list[KnownTask]:

@@ -95,13 +95,6 @@ def _yes_in_its_words(request: RoutingRequest) -> tuple[str, ...] | None:
     return None
 
 
-def open_question(request: RoutingRequest) -> bool:
-    """Whether the assistant's last words asked something of their own, outside any task."""
-    last = next((said.text for said in reversed(request.history) if said.role == "assistant"), "")
-    fixed = language(request.language).phrases.values()
-    return is_question(last.rstrip()[-1:]) and last not in fixed
-
-
 @cache
 def _lexicon() -> dict[Words, str]:
     return {phrase: name for name, group in phrases("control").items() for phrase in group}
@@ -216,7 +209,7 @@ def _keep(phrase: _Phrase) -> Decision:
 
 
 def _yes(phrase: _Phrase) -> Decision | None:
-    return None if open_question(phrase.request) else phrase.decide("ignore")
+    return None if phrase.request.invited else phrase.decide("ignore")
 
 
 def _proceed(phrase: _Phrase) -> Decision | None:

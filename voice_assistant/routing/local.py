@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from host_shim.api import Embedder
 from voice_assistant.events import Action, Decision
 from voice_assistant.routing import LookUp, RoutingRequest
-from voice_assistant.routing.control import PADDING, control_decision, meanings, open_question
+from voice_assistant.routing.control import PADDING, control_decision, meanings
 from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
 from voice_assistant.routing.places import named_project, place, reach_back
 from voice_assistant.routing.topics import without_opening
@@ -70,7 +70,7 @@ def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
         return _decide(request, Guess("thanks", 1.0, "only thanks"))
     if heard == {"polite"}:
         return None
-    if request.state in ("idle", "running") and open_question(request):
+    if request.state in ("idle", "running") and request.invited:
         if core <= {"yes", "proceed"}:
             return _instruct(request, "a yes to the assistant's last question")
         if core <= {"no", "negation", "wait"}:

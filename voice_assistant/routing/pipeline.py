@@ -13,7 +13,7 @@ from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
 from voice_assistant.routing.control import control_decision
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.places import check_place
-from voice_assistant.routing.targets import aim, choice, named_cancel
+from voice_assistant.routing.targets import aim, choice, named_cancel, restates
 from voice_assistant.text.language import language
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.usage import total_usage
@@ -43,6 +43,10 @@ async def decide(
         return decision
     if decision := control_decision(request) or named_cancel(request):
         return aim(decision, request)
+    if restates(request):
+        # It may be a yes, so it must not deny as a new instruction would. Only a plain yes allows.
+        unclear = language(request.language).say("approval_unclear")
+        return Decision("clarify", "control", "it names the action asked about", reply=unclear)
     if _SLASH_COMMAND.match(request.text):
         action: Action = "delegate" if request.state == "idle" else "update"
         return aim(Decision(action, "control", "a slash command"), request)
@@ -147,7 +151,7 @@ def _fit(decision: Decision, request: RoutingRequest) -> Decision:
             return becomes("chat", "no task is active", say("no_task"))
         case "clarify" if decision.confirm_cancel:
             # The next yes cancels, so the question must be exactly that one.
-            return replace(decision, reply=say("confirm_cancel"))
+            return replace(decision, reply=say("confirm_cancel"), instruction=None)
         case "clarify" if not (decision.reply or "").strip():
             return replace(decision, reply=unclear)
     return decision

@@ -24,6 +24,7 @@ from voice_assistant.text.words import (
 _T = TypeVar("_T")
 _DECLINES = frozenset({"no", "negation", "drop", "keep", "wait"})
 _LONGEST_NAME = 8
+_LONGEST_NOUN = 3
 _MOST_OPTIONS = 5
 
 
@@ -50,13 +51,29 @@ def choice(request: RoutingRequest) -> Decision | None:
     return replace(picked[0], source="choice", reason=f"picked '{picked[0].title}'", title=None)
 
 
+def cancels(text: str, about: str) -> bool:
+    """Whether the text is a verb of ending and a name for that: "cancel the tests"."""
+    name = _what_to_end(text)
+    return bool(name and keywords(name)) and _only_names(name, about)
+
+
+def restates(request: RoutingRequest) -> bool:
+    """Whether the words only name the action that permission is being asked for."""
+    said, grammar = words(request.text), phrases("grammar")
+    against = grammar["negations"] | grammar["endings"] | phrases("control")["no"]
+    if request.state != "approval" or contains_any(said, against):
+        return False
+    return bool(keywords(request.text)) and _only_names(request.text, request.question or "")
+
+
 def named_cancel(request: RoutingRequest) -> Decision | None:
     """A control phrase whose object is a task's own words: "cancel the docs one"."""
-    said, grammar = _without_padding(words(request.text)), phrases("grammar")
-    verb = opening(said, grammar["endings"])
-    if not (request.parallel and request.active_tasks and 0 < verb < len(said) <= _LONGEST_NAME):
+    name, grammar = _what_to_end(request.text), phrases("grammar")
+    if not name or request.state == "idle":
         return None
-    name = _text(said[verb:])
+    if len(request.active_tasks) <= 1:
+        return _cancel_the_only_task(name, request)
+    said = words(name)
     if _means_all(name) and not is_question(request.text):
         return Decision("cancel", "control", "every task is named", all_tasks=True)
     is_task = any(said[-len(noun) :] == noun for noun in grammar["task_nouns"])
@@ -73,7 +90,34 @@ def named_cancel(request: RoutingRequest) -> Decision | None:
         unknown = Decision("cancel", "control", "no task has that name")
         question = ask_which(unknown, _cancels(tasks), request)
         return replace(question, reply=f"{reply} {question.reply}")
-    return Decision("cancel", "control", "no one task is named") if is_task else None
+    return Decision("cancel", "control", "no one task is named") if is_task or matches else None
+
+
+def _what_to_end(text: str) -> str:
+    """What follows an opening "stop" or "cancel", if that is short enough to be a name."""
+    said = _without_padding(words(text))
+    verb = opening(said, phrases("grammar")["endings"])
+    return _text(said[verb:]) if verb and len(said) <= _LONGEST_NAME else ""
+
+
+def _cancel_the_only_task(name: str, request: RoutingRequest) -> Decision | None:
+    """It asks, since "stop the server" may as well be an instruction to the agent."""
+    say, grammar, said = language(request.language).say, phrases("grammar"), words(name)
+    if request.task is None and request.state == "approval":
+        return None  # A review, with no task yet.
+    if _means_all(name) and not is_question(request.text):
+        return Decision("cancel", "control", "every task is named", all_tasks=True)
+    question = Decision("clarify", "control", "the task may be meant", confirm_cancel=True)
+    about = " ".join(filter(None, (request.task, request.progress, request.question)))
+    if keywords(name) and _only_names(name, about):
+        if any(said[-len(noun) :] == noun for noun in grammar["task_nouns"]):
+            return Decision("cancel", "control", "the task is named")
+        return replace(question, reply=say("confirm_cancel"))
+    # An article and a few naming words, where an instruction would go on: "...when it closes".
+    lead = opening(said, grammar["objects"])
+    if lead and 0 < len(said) - lead <= _LONGEST_NOUN and keywords(name) == list(said[lead:]):
+        return replace(question, reply=say("confirm_cancel_or_pass"), instruction=request.text)
+    return None
 
 
 def aim(decision: Decision, request: RoutingRequest) -> Decision:

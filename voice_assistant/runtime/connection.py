@@ -1,39 +1,43 @@
-"""A transport's stay in a conversation, from taking the session over to leaving it."""
+"""A transport's link to a conversation, from taking it over to leaving it."""
 
-from collections import deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 import anyio
 
-from voice_assistant.api.frames import Frame, Notice, Playback, Transport
-from voice_assistant.dialogue.understand import Dialogue
-from voice_assistant.dialogue.user_turn import UserTurn
-from voice_assistant.log.conversation import Commit
+from voice_assistant.api.frames import Frame, Notice
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.floor import Listener
 from voice_assistant.playback import backlog
 from voice_assistant.playback.outbox import Outbox
 from voice_assistant.playback.player import Player
+from voice_assistant.runtime.assembly import Assembly
+from voice_assistant.runtime.speech_input import SpeechInput
 
 
-class Attachment:
-    """With no transport it is a watcher's, and changes nothing by coming or going."""
+class Connection:
+    """Runs one transport's player and outbox. With no outbox it is a watcher's, and runs none."""
 
-    def __init__(self, dialogue: Dialogue, transport: Transport | None, floor: anyio.Lock) -> None:
-        self.dialogue = dialogue
+    def __init__(self, assembly: Assembly, outbox: Outbox | None, device: anyio.Lock) -> None:
+        self.assembly = assembly
         self.player: Player | None = None
-        self.speaking: deque[UserTurn] = deque()
-        """The user's turns whose words have not arrived yet."""
+        self.speech: SpeechInput | None = None
         self.failure: Exception | None = None
-        self._conversation = conversation = dialogue.conversation
-        self._detached = False
-        self._playing = anyio.CancelScope()
+        self._conversation = conversation = assembly.conversation
+        self._detached = self._blocked = False
+        self._playing = [anyio.CancelScope(), anyio.CancelScope()]
         self._sending = anyio.CancelScope()
-        if transport is not None:
-            player = Player(conversation, Outbox(transport), dialogue.parts.voice, floor)
-            self.player = conversation.player = player
-            conversation.post(partial(backlog.greet, conversation))
-            conversation.spawn(self._run, self._sending, player.outbox.run)
-            conversation.spawn(self._run, self._playing, player.run)
+        conversation.join(self)
+        if outbox is not None:
+            player = self.player = Player(conversation, outbox, assembly.voice, device)
+            self.speech = SpeechInput(conversation, assembly.dialogue, player)
+            conversation.send_notice = outbox.post
+            conversation.post(partial(backlog.drop_small_talk, conversation))
+            conversation.post(partial(backlog.catch_up, conversation))
+            conversation.floor.listener_came(hears=player.audible)
+            conversation.spawn(self._run, self._sending, outbox.run)
+            conversation.spawn(self._run, self._playing[0], player.run)
+            conversation.spawn(self._run, self._playing[1], player.resume_after_pauses)
 
     @property
     def over(self) -> bool:
@@ -43,37 +47,52 @@ class Attachment:
         if self.player:
             self.player.outbox.post(frame)
 
+    def speaker_blocked(self, blocked: bool) -> None:
+        conversation, was, self._blocked = self._conversation, self._blocked, blocked
+        if self.over or not (self.player and self.player.audible) or blocked == was:
+            return
+        if blocked:
+            self.player.stop()
+            conversation.floor.speaker_blocked()
+        else:
+            conversation.post(self._catch_up_then_play)
+
     def give_way(self) -> None:
         """Make room for a newer transport. This one can still be told so."""
         if not self.over:
-            if self.player and self.player.playing:
-                self.post(Playback("flush"))
-            self.post(Notice("replaced", "This conversation was opened somewhere else."))
             self._detach()
+            self.post(Notice("replaced", "This conversation was opened somewhere else."))
 
     def close(self) -> None:
-        self._detach()
         self._sending.cancel()
+        self._detach()
+
+    async def _catch_up_then_play(self, commit: Commit) -> None:
+        def play() -> None:
+            if not (self._blocked or self.over):
+                self._conversation.floor.speaker_unblocked()
+
+        if self._conversation.floor.listener is Listener.BLOCKED:
+            await backlog.catch_up(self._conversation, commit)
+            commit.then(play)
 
     def _detach(self) -> None:
-        conversation = self._conversation
-        self._detached = True
-        self._playing.cancel()
-        if self.player and conversation.player is self.player:
-            conversation.player = None
-            conversation.post(self._drop_small_talk)
-            while self.speaking:
-                self.speaking.popleft().end(conversation)
-            self.dialogue.instructions.hurry()
-        conversation.changed()
-
-    async def _drop_small_talk(self, commit: Commit) -> None:
-        backlog.drop_small_talk(self._conversation, commit)
+        conversation, was_detached, self._detached = self._conversation, self._detached, True
+        if self.player and self.speech and not was_detached:
+            for scope in self._playing:
+                scope.cancel()
+            self.player.stop()
+            self.speech.close()
+            conversation.send_notice = None
+            conversation.post(partial(backlog.drop_small_talk, conversation))
+            conversation.floor.listener_left()
+        conversation.leave(self)
 
     async def _run(self, scope: anyio.CancelScope, work: Callable[[], Awaitable[None]]) -> None:
         try:
             with scope:
                 await work()
         except Exception as error:
+            self._conversation.logger.info("A transport failed.", cause=type(error).__name__)
             self.failure = error
             self.close()

@@ -1,6 +1,6 @@
-"""The open conversations, and what spans them."""
+"""Opens, shares and evicts conversations."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,16 +11,21 @@ from anyio.abc import TaskGroup, TaskStatus
 
 from host_shim.api import Host, Session
 from voice_assistant.api.frames import Transport
-from voice_assistant.dialogue.understand import Dialogue, Parts
-from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.errors import cause_of
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
 from voice_assistant.playback import backlog
-from voice_assistant.runtime.connection import Attachment
+from voice_assistant.playback.outbox import Outbox
+from voice_assistant.runtime.assembly import Assembly, Parts
+from voice_assistant.runtime.connection import Connection
 from voice_assistant.settings import VoiceSettings
 from voice_assistant.tasks.agent_pool import Holders
 from voice_assistant.util.deadline import deadline
+from voice_assistant.util.logs import get_logger
 
 _MAX_IDLE = 8
 """Unused conversations that stay open, so that a user who comes back finds their agent warm."""
+_log = get_logger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,19 +38,24 @@ class OpenConversation:
 
 @dataclass
 class _Open:
-    dialogue: Dialogue
-    users: int = 0
-    attached: Attachment | None = None
+    assembly: Assembly
+    attached: Connection | None = None
     closed: anyio.Event = field(default_factory=anyio.Event)
 
     @property
+    def conversation(self) -> Conversation:
+        return self.assembly.conversation
+
+    @property
     def unused(self) -> bool:
-        dialogue = self.dialogue
-        at_work = dialogue.deciding or dialogue.delegation.engaged
-        return not self.users and not at_work and dialogue.conversation.caught_up
+        conversation = self.conversation
+        at_work = conversation.floor.unsettled or self.assembly.delegation.engaged
+        return not conversation.in_use and not at_work and conversation.caught_up
 
 
 class Registry:
+    """Keeps each conversation open once, for as long as someone uses it or a task runs in it."""
+
     def __init__(self, host: Host, settings: VoiceSettings, parts: Parts, tasks: TaskGroup) -> None:
         self._host = host
         self._settings = settings
@@ -55,37 +65,41 @@ class Registry:
         self._holders: Holders = {}
         self._idle: list[anyio.CancelScope] = []
         self._openings: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
-        self._floors: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._devices: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def attach(
         self, session_id: str, transport: Transport | None, device: str | None
-    ) -> AsyncIterator[Attachment]:
-        entry = await self._enter(session_id)
-        if transport is not None and entry.attached:
-            entry.attached.give_way()
-        floor = self._floors.setdefault(device, anyio.Lock()) if device else anyio.Lock()
-        attachment = Attachment(entry.dialogue, transport, floor)
-        if transport is not None:
-            entry.attached = attachment
+    ) -> AsyncIterator[Connection]:
+        outbox = None if transport is None else Outbox(transport)
+        speaker = self._devices.setdefault(device, anyio.Lock()) if device else anyio.Lock()
+        user = object()
+        entry = await self._enter(session_id, user)
+        connection = None
         try:
-            yield attachment
+            if outbox and entry.attached:
+                entry.attached.give_way()
+            connection = Connection(entry.assembly, outbox, speaker)
+            if outbox:
+                entry.attached = connection
+            yield connection
         finally:
-            entry.users -= 1
-            attachment.close()
-            if entry.attached is attachment:
+            if connection:
+                connection.close()
+            if entry.attached is connection:
                 entry.attached = None
-        if attachment.failure:
-            raise attachment.failure
+            entry.conversation.leave(user)
+        if connection.failure:
+            raise connection.failure
 
     def conversations(self) -> list[OpenConversation]:
         def last_event(entry: _Open) -> list[int]:
-            return [event.time for event in entry.dialogue.conversation.session.events[-1:]]
+            return [event.time for event in entry.conversation.session.events[-1:]]
 
         return [
             OpenConversation(
-                entry.dialogue.conversation.session.id,
-                entry.dialogue.delegation.busy,
+                entry.conversation.session.id,
+                entry.assembly.delegation.busy,
                 entry.attached is not None,
             )
             for entry in sorted(self._open.values(), key=last_event, reverse=True)
@@ -97,63 +111,62 @@ class Registry:
 
         for entry in list(self._open.values()):
             # What waits for an absent listener makes no sound, and must stay waiting.
-            if entry.attached and not (conversation := entry.dialogue.conversation).closed:
+            if entry.attached and not (conversation := entry.conversation).closed:
                 await conversation.write(partial(hush, conversation))
 
     async def stop_idle_agents(self) -> int:
-        async def stop(dialogue: Dialogue, _: Commit) -> int:
-            return await dialogue.delegation.sessions.stop_idle()
+        async def stop(assembly: Assembly, _: Commit) -> int:
+            return await assembly.delegation.sessions.stop_idle()
 
         stopped = 0
         for entry in list(self._open.values()):
-            if not (conversation := entry.dialogue.conversation).closed:
-                stopped += await conversation.write(partial(stop, entry.dialogue))
+            if not (conversation := entry.conversation).closed:
+                stopped += await conversation.write(partial(stop, entry.assembly))
         return stopped
 
     async def close(self, session_id: str) -> None:
         if entry := self._open.get(session_id):
-            entry.dialogue.conversation.dismissed.set()
+            entry.conversation.dismissed.set()
             await entry.closed.wait()
 
-    async def _enter(self, session_id: str) -> _Open:
+    async def _enter(self, session_id: str, user: object) -> _Open:
         async with self._openings.setdefault(session_id, anyio.Lock()):
             entry = self._open.get(session_id)
-            if entry and entry.dialogue.conversation.dismissed.is_set():
+            if entry and entry.conversation.dismissed.is_set():
                 await entry.closed.wait()
                 entry = None
             if entry:
-                entry.users += 1
+                entry.conversation.join(user)
                 return entry
             # Shielded, as the conversation counts us among its users from the moment it starts.
             with anyio.CancelScope(shield=True):
-                started: _Open = await self._tasks.start(self._keep, session_id)
+                started: _Open = await self._tasks.start(self._keep, session_id, user)
             return started
 
-    async def _keep(self, session_id: str, *, task_status: TaskStatus[_Open]) -> None:
+    async def _keep(self, session_id: str, user: object, *, task_status: TaskStatus[_Open]) -> None:
         session = await self._host.open_session(session_id)
         entry: _Open | None = None
         try:
             async with anyio.create_task_group() as workers:
-                entry = self._open[session_id] = self._start(session, workers)
+                entry = self._open[session_id] = self._start(session, workers, user)
                 task_status.started(entry)
                 workers.start_soon(self._dismiss_when_idle, entry)
                 try:
-                    await entry.dialogue.conversation.dismissed.wait()
+                    await entry.conversation.dismissed.wait()
                 finally:
-                    entry.dialogue.conversation.closed = True
+                    entry.conversation.closed = True
                     workers.cancel_scope.cancel()
         finally:
             with anyio.CancelScope(shield=True):
                 await self._close(session_id, entry)
 
-    def _start(self, session: Session, workers: TaskGroup) -> _Open:
+    def _start(self, session: Session, workers: TaskGroup, user: object) -> _Open:
         conversation = Conversation(self._host, session, self._settings, workers)
-        dialogue = Dialogue(conversation, self._parts, self._holders)
-        conversation.post(dialogue.recover)
-        return _Open(dialogue, users=1)
+        conversation.join(user)
+        return _Open(Assembly(conversation, self._parts, self._holders))
 
     async def _dismiss_when_idle(self, entry: _Open) -> None:
-        conversation = entry.dialogue.conversation
+        conversation = entry.conversation
         while not entry.unused:
             await conversation.until(lambda: entry.unused)
             with deadline(self._host.clock, self._settings.idle_timeout) as lingering:
@@ -167,12 +180,19 @@ class Registry:
         conversation.dismissed.set()
 
     async def _close(self, session_id: str, entry: _Open | None) -> None:
-        try:
-            if entry:
-                await entry.dialogue.conversation.close(entry.dialogue.wind_up)
-                await entry.dialogue.delegation.aclose()
-            await self._host.close_session(session_id)
-        finally:
-            if entry:
-                del self._open[session_id]
-                entry.closed.set()
+        """Each step is tried whatever came of the last, and none can harm other conversations."""
+        steps: list[Callable[[], Awaitable[None]]] = []
+        if entry:
+            steps += [partial(entry.conversation.close, entry.assembly.wind_up)]
+            steps += [entry.assembly.delegation.aclose]
+        steps += [partial(self._host.close_session, session_id)]
+        for step in steps:
+            try:
+                await step()
+            except Exception as error:
+                _log.warning(
+                    f"A conversation did not close cleanly: {cause_of(error)}", session=session_id
+                )
+        if entry:
+            del self._open[session_id]
+            entry.closed.set()

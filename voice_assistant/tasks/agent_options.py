@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from host_shim.api import AgentOffer, Session
 from voice_assistant.errors import BadInputError, VoiceAssistantError
 from voice_assistant.events import Option, OptionChosen
-from voice_assistant.log.conversation import Commit, Conversation
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
 from voice_assistant.tasks.agent_pool import AgentPool
 from voice_assistant.util.deadline import deadline
 
@@ -31,12 +32,8 @@ async def offer(conversation: Conversation, sessions: AgentPool) -> AgentOffer:
         return session
 
     session = await conversation.write(ready)
-    unsubscribe = session.subscribe(lambda _: conversation.changed())
-    try:
-        with deadline(conversation.clock, _START_SECONDS):
-            await conversation.until(lambda: conversation.closed or last_offer(session))
-    finally:
-        unsubscribe()
+    with conversation.following(session), deadline(conversation.clock, _START_SECONDS):
+        await conversation.until(lambda: conversation.closed or last_offer(session))
     if (offered := last_offer(session)) is None:
         raise VoiceAssistantError("The agent did not say what it offers.")
     chosen = state.choices(conversation.session.options)

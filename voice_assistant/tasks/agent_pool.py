@@ -1,14 +1,16 @@
 """The task sessions that a conversation has open, and how long their agents stay."""
 
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from functools import partial
 
 from msgspec.structs import replace
 
 from host_shim.api import Agent, AgentOptions, Session, SessionBusyError
 from voice_assistant.events import AgentBinding
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Task
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Task
 from voice_assistant.util.ids import new_id
 
 _MOST_IDLE = 4
@@ -18,6 +20,8 @@ Holders = dict[str, "AgentPool"]
 
 
 class AgentPool:
+    """Chooses a task's session, starts its agent, and stops agents that have been idle."""
+
     def __init__(
         self, conversation: Conversation, holders: Holders, at_work: Callable[[str], bool]
     ) -> None:
@@ -116,8 +120,9 @@ class AgentPool:
             await agent.cancel({"kind": "idle"})
 
     async def aclose(self) -> None:
-        for session_id in [key for key, holder in self._holders.items() if holder is self]:
-            await self.close(session_id)
+        async with AsyncExitStack() as closing:  # One that fails must not leave the rest open.
+            for session_id in [key for key, holder in self._holders.items() if holder is self]:
+                closing.push_async_callback(self.close, session_id)
 
     def _forget(self, session_id: str) -> None:
         del self._holders[session_id]

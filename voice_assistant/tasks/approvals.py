@@ -6,8 +6,9 @@ from functools import partial
 
 from host_shim.api import ToolCall
 from voice_assistant.events import ApprovalDecided, ApprovalOutcome, ApprovalRequested
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import Task
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Task
 from voice_assistant.playback import queue
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.ids import new_id
@@ -20,12 +21,16 @@ _ANNOUNCEMENTS = {
 
 
 class Approvals:
+    """Logs each request, asks it when the floor is free, and hands the answer to the agent."""
+
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._state = conversation.state
         self._answers: dict[str, asyncio.Future[bool]] = {}
+        conversation.whenever(self._next_to_ask, self._ask_next)
 
     async def ask(self, task: Task, call: ToolCall) -> bool:
+        """Wait for the user's answer. None in time means no."""
         conversation, approval_id = self._conversation, new_id("ask")
         answer: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._answers[approval_id] = answer
@@ -47,10 +52,10 @@ class Approvals:
         outcome: ApprovalOutcome,
         answer: str | None = None,
     ) -> None:
-        """Settle the requests, and put the next one that is waiting."""
+        """Settle the requests. An outcome that the user did not choose is said aloud."""
         conversation = self._conversation
         for approval in approvals:
-            prompt = self._state.prompts.get(approval.approval_id)
+            prompt = self._state.message_of(approval.approval_id)
             question = prompt.id if prompt else None
             queue.drop(commit, prompt)
             commit.add(ApprovalDecided(approval.approval_id, outcome, question, answer))
@@ -62,8 +67,6 @@ class Approvals:
                 await queue.say_phrase(
                     conversation, commit, phrase, "announcement", summary=summary
                 )
-        if approvals:
-            commit.then(partial(conversation.post, self._put_next))
 
     async def answer(
         self,
@@ -81,18 +84,35 @@ class Approvals:
                 self._conversation, commit, phrase[outcome], "acknowledgement", name=name
             )
 
-    async def withdraw(self, commit: Commit, task_id: str, outcome: ApprovalOutcome) -> None:
-        pending = [a for a in self._state.approvals.values() if a.task_id == task_id]
-        await self.decide(commit, pending, outcome)
+    async def cancel(self, commit: Commit, task_id: str) -> None:
+        await self.decide(commit, self._pending(task_id), "cancelled")
+
+    async def overrule(self, commit: Commit, task_id: str) -> None:
+        """A new instruction denies what the user was being asked. What is still unasked stays."""
+        pending = self._pending(task_id)
+        if pending and pending[0].approval_id in self._state.floor.questions:
+            await self.decide(commit, pending, "denied")
+            summary = _summary(pending[0].call)
+            await queue.say_phrase(
+                self._conversation, commit, "approval_overruled", "announcement", summary=summary
+            )
+
+    def _pending(self, task_id: str) -> list[ApprovalRequested]:
+        return [each for each in self._state.approvals.values() if each.task_id == task_id]
 
     async def _request(self, approval_id: str, task: Task, call: ToolCall, commit: Commit) -> None:
         commit.add(ApprovalRequested(approval_id, task.id, call))
-        commit.then(partial(self._conversation.post, self._put_next))
 
-    async def _put_next(self, commit: Commit) -> None:
-        state, approval = self._state, self._state.approval
-        if approval is None or approval.approval_id in state.prompts:
-            return
+    def _next_to_ask(self) -> ApprovalRequested | None:
+        """Not while the user is speaking: they could not have meant it, and might refuse it."""
+        floor, approval = self._state.floor, self._state.approval
+        if approval is None or approval.approval_id in floor.questions:
+            return None
+        return None if floor.unsettled or floor.in_doubt(approval.task_id) else approval
+
+    async def _ask_next(self, commit: Commit) -> None:
+        state, approval = self._state, self._next_to_ask()
+        assert approval is not None
         if state.tasks[approval.task_id].status not in ("running", "waiting-user"):
             await self.decide(commit, [approval], "cancelled")
         elif approval.call.name in state.standing:

@@ -3,7 +3,7 @@
 from html import escape
 
 from host_shim.api import Message
-from voice_assistant.log.state import Speech
+from voice_assistant.log.records import Speech
 from voice_assistant.util.ids import new_id
 
 

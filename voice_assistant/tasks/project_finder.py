@@ -1,7 +1,6 @@
 """The projects and earlier conversations that routing can choose from."""
 
 import dataclasses
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import anyio
 from host_shim.api import HostError, SessionInfo, talk_in
 from voice_assistant.events import TaskDelegated, UtteranceEnd, UtteranceStart
 from voice_assistant.log.conversation import Conversation
-from voice_assistant.log.state import Task
+from voice_assistant.log.records import Task
 from voice_assistant.playback import backlog
 from voice_assistant.routing import LookUp, Places, Thread
 from voice_assistant.routing.topics import title_of
@@ -20,11 +19,10 @@ _FOUND = 8
 _EXCERPT = 400
 _ENDING_EVENTS = 200
 _ENDING_CHARACTERS = 2000
-_log = logging.getLogger(__name__)
 
 
 class ProjectFinder:
-    """Reads the folders and the log afresh each time, so it has nothing to keep up to date."""
+    """Finds where work can go. It reads the folders and the log afresh each time."""
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
@@ -174,5 +172,5 @@ class ProjectFinder:
         return projects
 
     def _warn(self, error: Exception) -> None:
-        _log.warning("%s", error, extra={"session": self._conversation.session.id})
+        self._conversation.logger.warning(str(error))
         self._conversation.notify("places", str(error))

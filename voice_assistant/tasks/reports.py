@@ -12,8 +12,9 @@ from voice_assistant.events import (
     UtteranceStart,
     UtteranceText,
 )
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import TRANSITIONS, Speech, Task, is_ending
+from voice_assistant.log.commit import Commit
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import TASK_TRANSITIONS, Speech, Task, is_ending
 from voice_assistant.playback import queue
 from voice_assistant.rewrite import Outcome, Report, Rewriter, finish_directly, rewrite
 from voice_assistant.util.ids import new_id
@@ -22,6 +23,8 @@ _REWRITES_AT_ONCE = 2
 
 
 class Reporter:
+    """The only writer of task observations. It queues each with its voice, in one commit."""
+
     def __init__(self, conversation: Conversation, rewriter: Rewriter | None) -> None:
         self._conversation = conversation
         self._rewriter = rewriter
@@ -80,19 +83,23 @@ class Reporter:
     def _observe(self, commit: Commit, task: Task, observation: TaskObservation) -> None:
         status = observation.status
         stays = status == task.status and not is_ending(status)
-        assert stays or status in TRANSITIONS[task.status], f"{task.status} to {status}"
+        assert stays or status in TASK_TRANSITIONS[task.status], f"{task.status} to {status}"
         commit.add(observation)
         if task.question and status != "waiting-user":
             queue.drop(commit, task.question)
+        if status == "cancelling" or is_ending(status):
+            state = self._conversation.state
+            moot = [q.id for q in state.floor.questions.values() if q.doubts == {task.id}]
+            queue.drop(commit, *map(state.message_of, moot))
 
     def _unplayed_progress(self, task: Task) -> list[Speech]:
-        conversation = self._conversation
-        playing = conversation.player and conversation.player.playing
+        state = self._conversation.state
+        awaited = {message for action in state.floor.actions for message in action.messages}
         return [
             speech
-            for speech in conversation.state.queue.values()
+            for speech in state.queue.values()
             if speech.task_id == task.id and speech.type == "progress" and not speech.heard
-            if speech is not playing and speech.id not in conversation.awaited
+            if speech is not state.playing and speech.id not in awaited
         ]
 
     async def _compose(self, speech: Speech) -> None:

@@ -1,12 +1,13 @@
 """Watches a task's agent: its text, its tool calls, and its signs of life."""
 
+from collections.abc import Callable
 from functools import partial
 
-from host_shim.api import AssistantMessage, Event, ToolCall, TurnEnd
+from host_shim.api import Agent, AssistantMessage, Event, ToolCall, TurnEnd
 from voice_assistant.events import UtteranceStart, UtteranceText
-from voice_assistant.log.conversation import Commit, Conversation
-from voice_assistant.log.state import is_ending
-from voice_assistant.observations import TaskRun
+from voice_assistant.log.commit import Commit, Job
+from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.records import Task, is_ending
 from voice_assistant.playback.gate import Gate
 from voice_assistant.speaking.speakable import SentenceStream
 from voice_assistant.tasks.approvals import Approvals
@@ -14,19 +15,28 @@ from voice_assistant.util.ids import new_id
 
 
 class TaskSupervisor:
-    """Implements `host_shim.api.Supervisor` for one run."""
+    """Implements `host_shim.api.Supervisor` for one task."""
 
     def __init__(
-        self, conversation: Conversation, run: TaskRun, gate: Gate, approvals: Approvals
+        self,
+        conversation: Conversation,
+        task: Task,
+        agent: Agent,
+        gate: Gate,
+        approvals: Approvals,
+        give_up: Callable[[str], Job[None]],
     ) -> None:
+        """`give_up` makes the job that fails the task, should its present turn never end."""
         self._conversation = conversation
-        self._run = run
+        self._task = task
+        self._agent = agent
         self._gate = gate
         self._approvals = approvals
-        self._undo = [run.agent.supervise(self)]
+        self._give_up = give_up
+        self._undo = [agent.supervise(self)]
         self._output: _SpokenOutput | None = None
-        if run.task.session_id == conversation.session.id:
-            self._output = _SpokenOutput(conversation, run.task.id)
+        if task.session_id == conversation.session.id:
+            self._output = _SpokenOutput(conversation, task.id)
             self._undo.append(conversation.session.subscribe(self._output.follow))
         conversation.spawn(self._watch)
 
@@ -40,14 +50,14 @@ class TaskSupervisor:
 
     async def before_tool(self, call: ToolCall) -> None:
         if call.acts:
-            await self._gate.hold(call.summary or call.name, task_id=self._run.task.id)
+            await self._gate.hold(call.summary or call.name, task_id=self._task.id)
 
     async def permit(self, call: ToolCall) -> bool:
-        return await self._approvals.ask(self._run.task, call)
+        return await self._approvals.ask(self._task, call)
 
     async def _watch(self) -> None:
         """Give up on an agent that ignores a cancel or has fallen silent."""
-        conversation, task, agent = self._conversation, self._run.task, self._run.agent
+        conversation, task, agent = self._conversation, self._task, self._agent
         settings, clock = conversation.settings, conversation.clock
         cancelled_at: float | None = None
         while not is_ending(task.status):
@@ -60,8 +70,9 @@ class TaskSupervisor:
             remaining = since + limit - clock.now()
             if limit and remaining <= 0:
                 cause = conversation.language.say(phrase, seconds=f"{limit:g}")
+                conversation.logger.info("Gave up on an agent.", task=task.id, cause=phrase)
                 agent.abandon(cause)
-                give_up = partial(self._run.give_up, self._run.turn, cause)
+                give_up = self._give_up(cause)
                 # The turn's end follows at once, unless its session can no longer be written.
                 await clock.sleep(settings.cancel_timeout)
                 conversation.post(give_up)

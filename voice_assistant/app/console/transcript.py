@@ -8,7 +8,8 @@ from host_shim import api
 from host_shim.api import Event
 from voice_assistant import events as ev
 from voice_assistant.app.terminal import one_line, show
-from voice_assistant.log.state import Speech, State, is_ending
+from voice_assistant.log.records import Speech, is_ending
+from voice_assistant.log.state import State
 from voice_assistant.speaking.speakable import speakable
 from voice_assistant.text.language import language
 

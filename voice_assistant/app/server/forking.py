@@ -9,7 +9,7 @@ from host_shim.api import HostError, Session, SessionLabelled
 from host_shim.host import LocalHost
 from voice_assistant.errors import BadInputError
 from voice_assistant.events import AgentBinding, ApprovalsRevoked, Forked
-from voice_assistant.log.conversation import Commit
+from voice_assistant.log.commit import Commit
 from voice_assistant.log.state import State
 from voice_assistant.playback import queue
 from voice_assistant.util.ids import new_id

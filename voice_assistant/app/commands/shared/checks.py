@@ -20,7 +20,7 @@ from voice_assistant.app.discovery.client import find_services
 from voice_assistant.app.settings import Settings, config_file
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
-from voice_assistant.log.state import Task
+from voice_assistant.log.records import Task
 from voice_assistant.rewrite import Report, rewrite
 from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.local import LocalRouter
