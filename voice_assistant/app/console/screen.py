@@ -121,7 +121,7 @@ class Console:
         if state.open_question == self._shown_question:
             return
         self._shown_question = state.open_question
-        if state.approval:
+        if state.approval and state.approval.approval_id == state.open_question:
             terminal.show_quoted(state.approval.call.detail or state.approval.call.summary)
             terminal.note("Allow this? Say or type yes, always or no.")
         elif state.open_question and state.held:
