@@ -10,7 +10,7 @@ from voice_assistant.speaking import speakable as module
 from voice_assistant.speaking.sentences import MAX_LENGTH
 from voice_assistant.speaking.speakable import SentenceStream, speakable
 
-CODE, TABLE = "There is a code block on screen.", "There is a table on screen."
+CODE, TABLE = "The written version has a code block.", "The written version has a table."
 
 UNCHANGED = [
     "2 * 3 = 6",
@@ -38,8 +38,8 @@ CASES = [
     ("Cats, dogs, etc. Then plan B. It works.", ["Cats, dogs, etc.", "Then plan B.", "It works."]),
     ('She said "go." We went.', ['She said "go."', "We went."]),
     ("## Result\n- **3** tests fixed in `my_module`", ["Result.", "3 tests fixed in my_module."]),
-    ("**Done. All pass.** _Really_, ~~no~~ __yes__.", ["Done.", "All pass.", "Really, no yes."]),
-    ("**/etc/x**, **src/** and **2**(ok) ✅, too", ["/etc/x, src/ and 2(ok), too"]),
+    ("**Done. All pass.** _Really_, ~~no~~ __yes__.", ["Done.", "All pass.", "Really, yes."]),
+    ("**/etc/x**, **src/** and **2**(ok) ✅, too", ["/etc/x, src/ and 2(ok) passed, too"]),
     ("_see this one_ and ***that***", ["see this one and that"]),
     ("Run `a. b` and `*args`. Next.", ["Run a. b and *args.", "Next."]),
     ("A stray ` tick. And [ more. End.", ["A stray tick.", "And [ more.", "End."]),
@@ -56,7 +56,7 @@ CASES = [
     ("Open\n```\nnever closed", ["Open.", CODE]),
     ("Look:\n\n    x = 1\n\n    y = 2\nDone.", ["Look:", CODE, "Done."]),
     ("1. First\n\n    More of it.\n2) Second", ["1: First.", "More of it.", "2: Second."]),
-    ("- [x] build\n- [ ] deploy", ["Done: build.", "To do: deploy."]),
+    ("- [x] build\n- [ ] deploy", ["Done: build.", "Not done: deploy."]),
     ("> Quoted\n\n---\nTitle\n===\n* * *", ["Quoted.", "Title."]),
     ("A line that is\nwrapped by the\nEditor.", ["A line that is wrapped by the Editor."]),
     ("test_a failed\r\ntest_b failed.", ["test_a failed.", "test_b failed."]),
@@ -85,7 +85,7 @@ def test_text_becomes_sentences_whole_or_by_the_character(text, sentences):
 def test_mentions_are_in_the_language():
     assert speakable("见https://a.b/c。\n```\nx\n```", "zh") == [
         "见一个链接。",
-        "屏幕上有一段代码。",
+        "原文里有一段代码。",
     ]
 
 

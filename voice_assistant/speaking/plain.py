@@ -6,27 +6,26 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from voice_assistant.speaking.marks import UNSPOKEN, with_marks_said
+from voice_assistant.speaking.names import with_short_names
 from voice_assistant.text.language import Language
 from voice_assistant.text.scripts import CJK
-
-UNSPOKEN = re.compile(
-    "[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u200d-\u200f\u202a-\u202e\u2060-\u206f\ufeff\ufffd"
-    "\ud800-\uf8ff\U000e0000-\U0010ffff"  # Surrogates, private use and tags.
-    "\u20e3\u2139\u231a-\u23ff\u2500-\u2793\u2800-\u28ff\u2b00-\u2bff\ufe00-\ufe0f"  # Pictures.
-    "\u2795-\u27bf\U0001f000-\U0001faff]"
-)
 
 # Emphasis is removed by pattern, not by the parser: it may span sentences that are long spoken,
 # and CommonMark would find it in `__init__.py` and 2*3*4.
 _PARSER = MarkdownIt("zero", {"maxNesting": 4}).enable(
-    ["backticks", "escape", "entity", "link", "image", "autolink"]
+    ["backticks", "escape", "entity", "link", "image", "autolink", "strikethrough"]
 )
 _PARSER.disable("text_join")  # Keeps an escaped mark apart from the text around it.
-_NEEDS_PARSER = re.compile(r"[`\\&]|\]\(|<\w+[:@]")
+_NEEDS_PARSER = re.compile(r"[`\\&]|\]\(|<\w+[:@]|~~")
+_STRUCK_HTML = re.compile(r"<(del|s|strike)>.*?</\1>")
 
 # Marks that are meant literally hide in the private use area while the others are removed.
 _MARKS, _HIDDEN = "*_~<[`", "\ue000\ue001\ue002\ue003\ue004\ue005"
 _HIDE, _SHOW = str.maketrans(_MARKS, _HIDDEN), str.maketrans(_HIDDEN, _MARKS)
+# A command keeps its paths whole, so its slashes hide while the others are shortened.
+_HIDE_SLASHES = str.maketrans("/\\", "\ue006\ue007")
+_SHOW_SLASHES = str.maketrans("\ue006\ue007", "/\\")
 _DUNDERS = (
     "|".join(
         name.strip("_")
@@ -63,26 +62,34 @@ _NOT_HEX = re.compile(r"\d{1,3}e\d{1,3}|\d+[bdf]|ed25519", re.I)
 
 
 def plain(markdown: str, language: Language) -> str:
-    text = markdown
+    text = _STRUCK_HTML.sub("", markdown)
     if _NEEDS_PARSER.search(text):
         text = _words(_PARSER.parseInline(text)[0].children or [])
     text = _URL.sub(lambda _: language.say("link"), text)
     text = _REFERENCE.sub(r"\1", _TAG.sub(" ", text))
     text = _LITERAL.sub(lambda found: found[0].translate(_HIDE), _PAIR.sub(r"\2", text))
     text = _RULE.sub(" ", _MARK.sub("", text)).translate(_SHOW)
+    text = with_short_names(text).translate(_SHOW_SLASHES)
     text = _UUID.sub(lambda _: language.say("id"), text)
     text = _TOKEN.sub(lambda found: _mention(found, language), text)
+    text = with_marks_said(" ".join(text.replace("➡", "→").split()), language)
     return re.sub(r" (?=, |[,.!?]$)", "", " ".join(text.split()))
 
 
 def _words(tokens: list[Token]) -> str:
     words = []
+    struck = 0
     for token in tokens:
+        struck += token.nesting if token.tag == "s" else 0
+        if struck:
+            continue
         content = UNSPOKEN.sub("", token.content)  # An entity can name any character.
         if token.type == "image":
             words.append(_words(token.children or []))
         elif token.type == "text" or _URL.search(content):
             words.append(content)
+        elif " " in content:
+            words.append(content.translate(_HIDE | _HIDE_SLASHES))
         else:
             words.append(content.translate(_HIDE))
     return "".join(words)

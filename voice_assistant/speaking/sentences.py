@@ -40,8 +40,9 @@ class Splitter:
     def _reset(self) -> None:
         self.pending = ""
         self._doubt: int | None = None  # An end that the next word will confirm or deny.
-        self._held: list[int] = []  # Ends inside code or brackets: real only if those never close.
+        self._held: list[int] = []  # Ends inside a span: real only if it never closes.
         self._ticks = self._code_ticks = self._brackets = self._quotes = 0
+        self._struck = False
 
     def push(self, char: str) -> list[tuple[str, bool]]:
         if char == " " and self.pending[-1:] in ("", " "):
@@ -79,6 +80,8 @@ class Splitter:
         self._ticks = 0
         if self._code_ticks:
             return
+        if self.pending.endswith("~~") and char != "~":
+            self._track_strike(char)
         if char == "[":
             self._brackets += 1
         elif char == "]" and self._brackets:
@@ -86,8 +89,17 @@ class Splitter:
             self._held.clear()
         self._quotes = max(0, self._quotes + _WIDE_QUOTES.get(char, 0))
 
+    def _track_strike(self, following: str) -> None:
+        if self._struck:
+            self._held.clear()
+        self._struck = not self._struck and following != " "
+
+    @property
+    def _in_span(self) -> bool:
+        return bool(self._code_ticks or self._brackets or self._struck)
+
     def _between_words(self, char: str) -> bool:
-        enclosed = (self._code_ticks or self._brackets) and len(self.pending) < 2 * _LONG
+        enclosed = self._in_span and len(self.pending) < 2 * _LONG
         return not enclosed and (char == " " or bool(CJK_CHARACTER.match(char)))
 
     def _ends_wide(self, char: str) -> bool:
@@ -135,7 +147,7 @@ class Splitter:
         return self._end_at(position) if ends else []
 
     def _end_at(self, position: int) -> list[tuple[str, bool]]:
-        if self._code_ticks or self._brackets:
+        if self._in_span:
             self._held.append(position)
             return []
         sentence, self.pending = self.pending[:position], self.pending[position:]

@@ -1,15 +1,18 @@
 """Markdown, whole or streamed, as sentences fit to be spoken and shown.
 
 Past the removal of escapes, every decision is taken one character at a time from what came before.
-That is why the chunking cannot matter.
+That is why the chunking cannot matter, with one exception: a closing think tag with no opening one
+takes back all that came before it, and cannot reach the sentences that were already given.
 """
 
 import re
 
-from voice_assistant.speaking.plain import UNSPOKEN, plain
+from voice_assistant.speaking.marks import MARKS, UNSPOKEN
+from voice_assistant.speaking.plain import plain
 from voice_assistant.speaking.sentences import Splitter, bounded
+from voice_assistant.speaking.tables import is_delimiter, table_lines
+from voice_assistant.speaking.thoughts import ThoughtFilter
 from voice_assistant.text.language import language as load_language
-from voice_assistant.text.language import language_code
 from voice_assistant.text.scripts import CJK_CHARACTER
 
 _ESCAPE = re.compile(
@@ -26,17 +29,15 @@ _PREFIX = re.compile(
     r"(?:\[(?P<box>[ xX])\] )?)?"
 )
 _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,}).*")
-_DELIMITER_CELL = re.compile(r":?-+:?")
 _CONTINUES = re.compile(r"[a-z]+(?:[ ,.!?']|$)")
 _UNFINISHED_LINE = re.compile(r"(?:,|\b(?:the|an?|of|and|or|in|on|to|for|with|from|is|are)) $")
-_BOXES = {"en": ("To do: ", "Done: "), "zh": ("待办：", "已完成：")}
+_STRUCK_ITEM = re.compile(r"(?:\d+: )?[☐☑]? ?~~[^~]*~~\W*")
 
 _MAX_HEAD = 400
-_TABLE_ROWS, _TABLE_COLUMNS, _TABLE_ROW_LENGTH = 4, 4, 300
 
 
 def speakable(text: str, language: str = "en") -> list[str]:
-    """The sentences to say for `text`. Numbers and names stay as they were written."""
+    """The sentences to say for `text`. Figures stay as they were written."""
     stream = SentenceStream(language)
     return stream.feed(text) + stream.finish()
 
@@ -46,10 +47,14 @@ class SentenceStream:
 
     def __init__(self, language: str = "en") -> None:
         self._language = load_language(language)
-        self._boxes = _BOXES.get(language_code(language), ("", ""))
+        self._thoughts = ThoughtFilter()
+        self._unfinished = ""  # The start of an escape sequence or of a CRLF.
+        self._begin()
+
+    def _begin(self) -> None:
         self._splitter = Splitter()
         self._ready: list[str] = []
-        self._unfinished = ""  # The start of an escape sequence or of a CRLF.
+        self._ticked = False  # Whether a box had a tick. After that, a cross in one is no tick.
         self._carried = ""  # Plain words of an overlong sentence that await the rest of it.
         self._line: list[str] = []  # Held until it is known what kind of line this is.
         self._reading = "head"  # Or "prose", which streams, or "whole", which needs the full line.
@@ -63,10 +68,15 @@ class SentenceStream:
         unfinished = _UNFINISHED.search(text, max(0, len(text) - 2060))
         cut = unfinished.start() if unfinished else len(text)
         self._unfinished = text[cut:]
-        self._read(text[:cut])
+        text = UNSPOKEN.sub("", _NEWLINE.sub("\n", _ESCAPE.sub("", text[:cut])))
+        answer, restarted = self._thoughts.feed(text)
+        if restarted:
+            self._begin()
+        self._read(answer)
         return self._take()
 
     def finish(self) -> list[str]:
+        self._read(self._thoughts.finish())
         if self._line:
             self._end_line()
         self._end_table()
@@ -78,8 +88,9 @@ class SentenceStream:
         return ready
 
     def _read(self, text: str) -> None:
-        text = UNSPOKEN.sub("", _NEWLINE.sub("\n", _ESCAPE.sub("", text)))
         for char in _SPACE.sub(" ", text.replace("\t", "    ")):
+            self._ticked = self._ticked or char == "☑"
+            char = "☐" if char == "☒" and self._ticked else char
             if char == "\n":
                 self._end_line()
             elif self._reading == "prose":
@@ -149,14 +160,15 @@ class SentenceStream:
     def _start_prose(self, line: str) -> None:
         prefix = _prefix(line)
         body = line[prefix.end() :]
-        marker = "heading" if prefix["heading"] else "item" if prefix["item"] else ""
+        listed = prefix["item"] or body[:1] in MARKS
+        marker = "heading" if prefix["heading"] else "item" if listed else ""
         wrapped = _CONTINUES.match(body) or _UNFINISHED_LINE.search(self._splitter.pending[-8:])
         if marker or not wrapped or self._block not in ("item", "paragraph"):
             self._end_prose()
             self._block = marker or "paragraph"
             self._in_list = marker == "item" or (self._in_list and line.startswith(" "))
         if prefix["box"]:
-            body = self._boxes[prefix["box"] != " "] + body
+            body = ("☐ " if prefix["box"] == " " else "☑ ") + body
         if prefix["number"]:  # Kept, so that the listener can answer "the second one".
             body = f"{prefix['number']}: {body}"
         self._prose(body)
@@ -171,7 +183,7 @@ class SentenceStream:
             self._say(piece, stop=stop)
 
     def _say(self, markdown: str, *, ends: bool = True, stop: bool = False) -> None:
-        if not markdown and not self._carried:
+        if not self._carried and (not markdown or _says_nothing(markdown.strip())):
             return
         text = (self._carried + plain(markdown, self._language)).lstrip(" 。！？，").rstrip()
         if stop and text and text.rstrip("\"')”’」』）")[-1:] not in ".!?…:;,。！？：；，":
@@ -185,46 +197,29 @@ class SentenceStream:
         if "|" not in body:
             return False
         if not self._rows:
-            if "|" in self._splitter.pending and _is_delimiter(body):
+            if "|" in self._splitter.pending and is_delimiter(body):
                 self._rows.append("".join(self._splitter.flush()))
             elif not body.startswith("|"):
                 return False
             self._end_prose()
-        if len(self._rows) <= _TABLE_ROWS + 2:  # One too many is all it takes to call it long.
-            self._rows.append(body)
+        self._rows.append(body)
         return True
 
     def _end_table(self) -> None:
         if not self._rows:
             return
         lines, self._rows, self._block = self._rows, [], ""
-        rows = [_cells(line) for line in lines if not _is_delimiter(line)]
-        header = rows.pop(0) if len(rows) > 1 and _is_delimiter(lines[1]) else []
-        if (
-            len(lines) > _TABLE_ROWS + 2
-            or any(len(row) > _TABLE_COLUMNS for row in rows)
-            or any(len(line) > _TABLE_ROW_LENGTH for line in lines)
-        ):
-            self._ready.append(self._language.say("table"))
-            return
-        for row in rows:
-            self._say(", ".join(_labelled(header, row)), stop=True)
+        for line in table_lines(lines, self._language):
+            self._prose(line)
+            self._end_prose()
+
+
+def _says_nothing(markdown: str) -> bool:
+    """An item that is struck out whole, or a tick that only decorates the sentence before it."""
+    return MARKS.get(markdown.strip(" .!*")) == "passed" or bool(_STRUCK_ITEM.fullmatch(markdown))
 
 
 def _prefix(line: str) -> re.Match[str]:
     prefix = _PREFIX.match(line, 0, _MAX_HEAD)
     assert prefix is not None  # Every part of the pattern is optional.
     return prefix
-
-
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
-
-
-def _is_delimiter(line: str) -> bool:
-    return all(map(_DELIMITER_CELL.fullmatch, _cells(line)))
-
-
-def _labelled(header: list[str], row: list[str]) -> list[str]:
-    labels = [f"{label}: " if label else "" for label in header] + [""] * len(row)
-    return [label + cell for label, cell in zip(labels, row, strict=False) if cell]

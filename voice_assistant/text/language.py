@@ -21,6 +21,8 @@ class Language:
     """Words that speak for an intent wherever they stand."""
     grammar: dict[str, list[str]]
     """Classes of words, by which the local router knows an instruction."""
+    spelling: dict[str, str]
+    """The names of characters, where a voice or Unicode would give a poor one."""
 
     def say(self, name: str, /, **values: object) -> str:
         return self.phrases[name].format(**values)
@@ -45,5 +47,5 @@ def language(code: str) -> Language:
         return language("en")
     data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
     english = {} if base == "en" else language("en").phrases
-    tables = ("control", "examples", "cues", "grammar")
+    tables = ("control", "examples", "cues", "grammar", "spelling")
     return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))
