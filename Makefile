@@ -3,6 +3,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALLED := .venv/installed
+# Where .ci/run puts opencode and tsc.
+TOOLS ?= $(CURDIR)/.venv/tools/node_modules/.bin
 
 .PHONY: run demo test lint bench setup
 
@@ -16,7 +18,7 @@ demo: $(INSTALLED) ## Make a spoken request in the example project
 	@echo "The spoken reply is in .venv/demo-reply.wav"
 
 test: $(INSTALLED) ## Run the tests
-	PATH="$(CURDIR)/.venv/tools/node_modules/.bin:$(BIN):$$PATH" "$(BIN)/python" -m pytest -ra -n 3 --dist loadfile $(ARGS)
+	PATH="$(TOOLS):$(BIN):$$PATH" "$(BIN)/python" -m pytest -ra -n 3 --dist loadfile $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types and import rules
 	"$(BIN)/ruff" check .

@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 from logging.handlers import BufferingHandler
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,7 @@ from voice_assistant.testing.clock import VirtualClock
 _KEPT = (
     *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TEMP", "TMP", "CI", "XDG_CACHE_HOME"),
     *("SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "APPDATA", "PYTHONDONTWRITEBYTECODE"),
+    "LD_LIBRARY_PATH",
     # What model downloads need.
     *("HF_HOME", "HF_ENDPOINT", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
 )
@@ -73,6 +75,17 @@ def program():
         return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
     return find
+
+
+def pytest_addoption(parser):
+    parser.addoption("--list-skipped", help="write the skipped tests' ids to this file")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    """`pytest @FILE` then runs just those. xdist's workers each know only a part."""
+    if (file := config.getoption("--list-skipped")) and not hasattr(config, "workerinput"):
+        skipped = terminalreporter.stats.get("skipped", ())
+        Path(file).write_text("".join(f"{each.nodeid}\n" for each in skipped), encoding="utf-8")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,8 +14,9 @@ import pytest
 class Postgres:
     def __init__(self):
         self.psycopg = pytest.importorskip("psycopg")
-        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"))
-        self._control = shutil.which("pg_ctl") or (debian and debian[-1])
+        self._control = shutil.which("pg_ctl")
+        if not self._control and shutil.which("pg_ctlcluster"):  # Debian puts only this on PATH.
+            self._control = max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
         if not self._control:
             pytest.skip("postgresql is not installed")
         # It refuses to run as root.

@@ -6,7 +6,6 @@ import select
 import shlex
 import signal
 import subprocess
-import time
 
 import platformdirs
 import pytest
@@ -16,6 +15,7 @@ from tests.faults.kills import AGENT
 from tests.model_server import Call, ModelServer, Reply
 from tests.server.rig import COMMAND
 from tests.speech import hear, silence, speak, write_audio
+from tests.waiting import wait_until
 
 
 def spoken(path, text):
@@ -108,9 +108,8 @@ def test_a_task_that_was_killed_is_told_once_and_not_run_again(run, workspace, h
     (workspace / "Makefile").write_text("test:\n\techo once >> runs; sleep 600\n")
     command = [*COMMAND, "ask", "run the tests", "--session", "s"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        while not (workspace / "runs").exists():
-            assert process.poll() is None
-            time.sleep(0.02)
+        wait_until(lambda: (workspace / "runs").exists() or process.poll() is not None)
+        assert process.poll() is None
         run("ask", "status", "--session", "s").refused(1, f"in use by process {process.pid}")
         assert "run the tests" in run("log", "s").out
         process.send_signal(getattr(signal, how))

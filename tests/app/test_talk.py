@@ -9,11 +9,17 @@ import pytest
 
 from tests.server.rig import COMMAND
 from tests.speech import hear, silence, speak, write_audio
+from tests.waiting import wait_until
 
 
 @pytest.fixture
 def room(tmp_path, monkeypatch, program):
-    pytest.importorskip("sounddevice")
+    try:
+        pytest.importorskip("sounddevice")
+    except OSError:
+        pytest.skip("PortAudio is not installed")
+    program("paplay")
+    program("parec")
     socket = tmp_path / "sound"
     modules = [f"null-sink sink_name={name} norewinds=1" for name in ("speaker", "mouth")]
     modules.append(f"native-protocol-unix socket={socket} auth-anonymous=1")
@@ -25,9 +31,8 @@ def room(tmp_path, monkeypatch, program):
     monkeypatch.setenv("PULSE_SOURCE", "mouth.monitor")
     env = {"HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
     with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as server:
-        while not socket.exists():
-            assert server.poll() is None
-            time.sleep(0.02)
+        wait_until(lambda: socket.exists() or server.poll() is not None)
+        assert server.poll() is None
         yield
         server.kill()
 
@@ -76,8 +81,7 @@ def test_a_request_and_its_permission_are_spoken_and_the_replies_sound(room, run
         say("Yes, go ahead.")
         terminal.press(" ")
         terminal.shows("Going ahead.\r")
-        while "completed" not in run("log", "s").out:
-            time.sleep(0.1)
+        wait_until(lambda: "completed" in run("log", "s").out, every=0.1)
         terminal.press("\x04")
         assert terminal.process.wait(30) == 0
     finally:

@@ -1,9 +1,9 @@
 """One agent in a real host, worked by a probe."""
 
-import os
 from contextlib import asynccontextmanager
 
 from host_shim import AgentOptions, open_host
+from host_shim.process_watcher import living
 from voice_assistant.testing.probe import AgentProbe
 
 
@@ -20,10 +20,8 @@ async def open_rig(folder, preset, *, drivers=None, session="task", **options):
 
 
 def is_running(pid):
-    """A killed orphan can stay a zombie where nothing reaps it, as in a container."""
-    with os.popen(f"ps -o stat= -p {int(pid)}") as listing:
-        state = listing.read().strip()
-    return bool(state) and not state.startswith("Z")
+    """False for a zombie, which a killed orphan stays where nothing reaps it."""
+    return int(pid) in {entry.pid for entry in living("NO_MARK")}
 
 
 def dsh_environment(folder, model):
