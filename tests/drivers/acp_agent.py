@@ -19,9 +19,12 @@ OPTIONS = [
     schema.PermissionOption(option_id=kind, name=kind, kind=kind)
     for kind in ("allow_always", "allow_once", "reject_always", "reject_once")
 ]
+PROMPT_ANSWERED = asyncio.Event()
 
 
 def note(event):
+    if event.direction == "outgoing" and "stopReason" in (event.message.get("result") or {}):
+        PROMPT_ANSWERED.set()
     if event.direction == "incoming" and "method" in event.message:
         with Path("received.jsonl").open("a") as log:
             print(json.dumps({**event.message, "pid": os.getpid()}), file=log)
@@ -83,8 +86,9 @@ class Agent:
         return schema.LoadSessionResponse()
 
     async def replay_late(self):
-        await asyncio.sleep(0.03)
+        await asyncio.sleep(0.03)  # The lag that the driver must sit out.
         await self.say("Replayed after the answer.")
+        Path("replayed").touch()
 
     async def set_session_mode(self, mode_id, session_id, **_):
         return schema.SetSessionModeResponse()
@@ -98,7 +102,7 @@ class Agent:
     async def ext_method(self, method, params):
         self.steers.put_nowait(params["prompt"][0]["text"])
         if self.outcome == "late":
-            await asyncio.sleep(0.1)
+            await PROMPT_ANSWERED.wait()
             return {"outcome": "injected"}
         return {"outcome": self.outcome}
 
@@ -140,6 +144,7 @@ class Agent:
 
     async def wait_for_steer(self, outcome):
         self.outcome = outcome
+        PROMPT_ANSWERED.clear()
         await self.say("Listening.")
         await self.steers.get()
 

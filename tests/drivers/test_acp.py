@@ -323,7 +323,7 @@ async def test_replayed_history_is_neither_streamed_nor_logged(scripted):
     async with scripted("load") as rig:
         await rig.send(script(["wait_for_file", "done"], ["say", "Second."]))
         await rig.until(lambda: len(received(rig, "session/prompt")) == 2)
-        await anyio.sleep(0.05)
+        await until((rig.workspace / "replayed").exists)
         (rig.workspace / "done").touch()
         await rig.end()
         assert len(received(rig, "session/load")) == 1

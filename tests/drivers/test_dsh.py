@@ -257,9 +257,8 @@ async def main():
         await rig.send("Start the long job.")
         await rig.until(lambda: "Working." in rig.streamed)
         await rig.steer("Unclaimed when the host died.")
-        await anyio.sleep(0.5)  # The harness stores its inbox in batches.
         print("ready", flush=True)
-        await anyio.sleep(60)
+        await anyio.sleep_forever()
 
 anyio.run(main)
 """
@@ -267,15 +266,21 @@ anyio.run(main)
 
 async def test_a_killed_host_resumes_with_its_history_and_replays_nothing(dsh, model, tmp_path):
     model.queue(bash("echo $PPID > pid"), "Noted.", Reply(["Working.", threading.Event()]))
+    env, sessions = dsh_environment(tmp_path, model), tmp_path / "dsh" / "sessions"
+    readable = {"root": str(sessions), "compression": "none"}
+    with (tmp_path / "dsh" / "cordis.patch.yml").open("a") as patch:
+        print("-", json.dumps({"id": "session-persistence-jsonl", "config": readable}), file=patch)
     async with await anyio.open_process(
         [sys.executable, "-c", DOOMED_HOST, str(tmp_path), "danger-full-access"],
         cwd=Path(__file__).parents[2],
-        env=os.environ | dsh_environment(tmp_path, model),
+        env=os.environ | env,
         stderr=None,
     ) as host:
         try:
             with anyio.fail_after(PATIENCE):
                 await host.stdout.receive()
+            [stored] = sessions.rglob("*.jsonl")
+            await until(lambda: b"Unclaimed" in stored.read_bytes())
             harness = (tmp_path / "workspace" / "pid").read_text()
             assert is_running(harness)
         finally:

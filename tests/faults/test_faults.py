@@ -13,6 +13,8 @@ from tests.server.rig import ENDINGS
 from tests.service import Service
 from voice_assistant.testing import until
 
+RETRY_SECONDS = 0.5
+
 
 @pytest.fixture
 async def connect(program):
@@ -28,16 +30,20 @@ async def connect(program):
         yield connect
 
 
-async def in_mid_task(client):
+async def in_mid_task(client, service):
+    """The command has begun, so its task writes nothing until `release_lint`."""
+    with (service.workspace / "Makefile").open("a") as makefile:
+        makefile.write("lint: .begun\n.begun:\n\t@touch $@\n")
     await client.type("Run make lint.")
     await client.event("task-observation", type="progress")
+    await until((service.workspace / ".begun").exists)
     return client
 
 
 async def take_over(connect, service):
     with anyio.fail_after(60):
         while (client := await connect(service)).frames[0]["type"] != "ready":
-            await anyio.sleep(0.5)
+            await anyio.sleep(RETRY_SECONDS)
     return client
 
 
@@ -47,12 +53,11 @@ async def assert_works(client):
     await until(lambda: len(client.events("task-observation", status="completed")) > done)
 
 
-async def assert_ends_well_or_with_the_cause(client):
-    """A step that cannot be logged fails its task. The outage may also fall between two."""
+async def ending(client):
     [end] = await until(
         lambda: [e for e in client.events("task-observation") if e["status"] in ENDINGS]
     )
-    assert end["status"] == "completed" or "cannot be used" in end["cause"]
+    return end
 
 
 async def test_kills_at_random_moments_lose_and_repeat_nothing(tmp_path):
@@ -64,22 +69,23 @@ async def test_kills_at_random_moments_lose_and_repeat_nothing(tmp_path):
 async def test_a_disk_that_takes_no_more_refuses_with_the_cause_and_then_works(connect, tmp_path):
     resource = pytest.importorskip("resource")
     with Service(tmp_path) as service:
-        client = await in_mid_task(await connect(service))
+        client = await in_mid_task(await connect(service), service)
         unlimited = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (4096, unlimited[1]))
         await client.type("Also run make check.", id="refused")
         assert "disk" in (await client.frame("error", code="store", id="refused"))["message"]
         resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, unlimited)
         service.release_lint()
-        await assert_ends_well_or_with_the_cause(client)
+        assert (await ending(client))["status"] == "completed"
         await assert_works(client)
         assert not client.events("routed", utteranceId="refused")
         assert client.seqs == list(range(len(client.seqs)))
 
 
 async def test_postgres_restarts_in_mid_task(connect, postgres, tmp_path):
-    with Service(tmp_path, "--store", postgres.new_database()) as service:
-        client = await in_mid_task(await connect(service))
+    options, log = ("--store", postgres.new_database(), "--log-format", "json"), tmp_path / "log"
+    with log.open("w") as stderr, Service(tmp_path, *options, stderr=stderr) as service:
+        client = await in_mid_task(await connect(service), service)
         await client.event("utterance-end", text="Running make lint.")
         postgres.crash()
         try:
@@ -87,10 +93,12 @@ async def test_postgres_restarts_in_mid_task(connect, postgres, tmp_path):
             await client.type("status", id="refused")
             refusal = await client.frame("error", code="store", id="refused")
             assert "cannot be used" in refusal["message"]
-            await anyio.sleep(0.5)  # The command ends while nothing can be written.
+            await until(lambda: "A turn ended." in log.read_text())
         finally:
             postgres.start()
-        await assert_ends_well_or_with_the_cause(client)
+        # A step that cannot be logged fails its task.
+        end = await ending(client)
+        assert end["status"] == "failed" and "cannot be used" in end["cause"]
         await assert_works(client)
 
 
@@ -103,7 +111,7 @@ async def test_another_server_watches_and_takes_over_from_a_dead_or_frozen_owner
         old = await connect(owner)
         assert f"process {owner.process.pid}" in (await connect(other)).frames[0]["message"]
         watcher = await connect(other, watch=1)
-        await in_mid_task(old)
+        await in_mid_task(old, owner)
         await watcher.event("task-observation", type="progress")
 
         owner.process.send_signal(getattr(signal, fate))

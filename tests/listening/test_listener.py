@@ -131,7 +131,7 @@ async def test_a_burst_is_told_in_order_and_silence_stops_at_the_next_speech(lis
 async def test_silence_noise_and_a_cough_make_no_words(listen, ear, sound):
     async with listen() as listener:
         await listener.feed(silence(0.5) + sound + silence(1))
-    assert ear.turns in ([], turn("said", ""))
+    assert ear.turns == []
 
 
 async def test_a_180_ms_no_counts(listen, ear):
