@@ -27,8 +27,8 @@ from host_shim.turn import Turn
 _WRITE_RETRY_SECONDS = 1.0
 
 
-class _DriverLife:
-    """One driver, from start to stop, in a task of its own so that it can be walked away from."""
+class _DriverTask:
+    """Runs one driver in a task of its own, so that the agent can abandon one that hangs."""
 
     def __init__(self, factory: DriverFactory, context: DriverContext) -> None:
         self._factory = factory
@@ -38,7 +38,7 @@ class _DriverLife:
         self._submitted = anyio.Semaphore(0)
         self._log = get_logger(__name__, session=context.session.id)
         self.started = False
-        self.gone = anyio.Event()
+        self.finished = anyio.Event()
         """Set once the driver has let go of all it held, or has been given up on."""
 
     @property
@@ -52,12 +52,12 @@ class _DriverLife:
     def stop(self) -> None:
         self._scope.cancel()
 
-    async def run(self, predecessor_gone: anyio.Event | None) -> None:
+    async def run(self, previous_finished: anyio.Event | None) -> None:
         cause = "The agent stopped."
         try:
             with self._scope:
-                if predecessor_gone:
-                    await predecessor_gone.wait()
+                if previous_finished:
+                    await previous_finished.wait()
                 async with self._factory(self._context) as driver:
                     self.started = True
                     while True:
@@ -69,7 +69,7 @@ class _DriverLife:
             self._log.info("The driver failed.", **failure_fields(error))
         finally:
             self.stop()
-            self.gone.set()
+            self.finished.set()
             if self._turn is not None:
                 self._turn.finish("error", cause)
 
@@ -113,7 +113,7 @@ class LocalAgent:
         self._context = DriverContext(session, options, clock, self._tools, archive)
         self._inbox = Inbox(session)
         self._supervisor: Supervisor | None = None
-        self._life: _DriverLife | None = None
+        self._driver_task: _DriverTask | None = None
         self._turn: Turn | None = None
         self._scope = anyio.CancelScope()
         self._stopped = anyio.Event()
@@ -137,12 +137,12 @@ class LocalAgent:
     async def cancel(self, cause: Mapping[str, str]) -> None:
         if turn := self._turn:
             turn.scope.cancel()
-            if self._life and not self._life.started:
-                self._life.stop()
+            if self._driver_task and not self._driver_task.started:
+                self._driver_task.stop()
                 turn.finish("aborted")
-        elif self._life:
+        elif self._driver_task:
             # An idle driver may still have background jobs. Its next turn starts a new one.
-            self._life.stop()
+            self._driver_task.stop()
         await self._inbox.discard()
 
     def configure(self, options: AgentOptions) -> None:
@@ -155,9 +155,9 @@ class LocalAgent:
 
     def abandon(self, cause: str) -> None:
         self._log.info("The driver was abandoned.")
-        if self._life:
-            self._life.stop()
-            self._life.gone.set()
+        if self._driver_task:
+            self._driver_task.stop()
+            self._driver_task.finished.set()
         if turn := self._turn:
             turn.finish("aborted" if turn.scope.cancel_called else "error", cause)
 
@@ -184,8 +184,8 @@ class LocalAgent:
         self._scope.cancel()
         if self._turn:
             self._turn.finish("interrupted")
-        if self._life:
-            self._life.stop()
+        if self._driver_task:
+            self._driver_task.stop()
         await self._stopped.wait()
 
     async def _run(self) -> None:
@@ -219,16 +219,16 @@ class LocalAgent:
         self._turn = None
         return bool(turn.messages)
 
-    def _driver(self) -> _DriverLife:
+    def _driver(self) -> _DriverTask:
         if self._context.options != self.options:
             self._context.options = self.options
-            if self._life:
-                self._life.stop()
-        if self._life is None or self._life.stopped:
-            predecessor_gone = self._life.gone if self._life else None
-            self._life = _DriverLife(self._factory, self._context)
-            self._tasks.start_soon(self._life.run, predecessor_gone)
-        return self._life
+            if self._driver_task:
+                self._driver_task.stop()
+        if self._driver_task is None or self._driver_task.stopped:
+            previous_finished = self._driver_task.finished if self._driver_task else None
+            self._driver_task = _DriverTask(self._factory, self._context)
+            self._tasks.start_soon(self._driver_task.run, previous_finished)
+        return self._driver_task
 
     async def _log_end(self, end: TurnEnd) -> None:
         """A turn's end must reach the log, however long the disk stays full."""

@@ -142,6 +142,8 @@ TurnEndReason = Literal["completed", "aborted", "blocked", "error", "max-tokens"
 
 
 class InboxQueued(Payload, frozen=True):
+    """An agent has accepted a message."""
+
     event_type = "agent/inbox/queued"
     message: Message
 
@@ -150,22 +152,30 @@ class InboxQueued(Payload, frozen=True):
 
 
 class InboxClaimed(Payload, frozen=True):
+    """A turn has taken a message from the inbox."""
+
     event_type = "agent/inbox/claimed"
     message_id: str
     turn: int
 
 
 class InboxDiscarded(Payload, frozen=True):
+    """A message was dropped before any turn took it."""
+
     event_type = "agent/inbox/discarded"
     message_id: str
 
 
 class TurnStart(Payload, frozen=True):
+    """An agent began a turn. A session's turns are numbered from 0."""
+
     event_type = "turn/start"
     turn: int
 
 
 class TurnEnd(Payload, frozen=True):
+    """A turn is over. `cause` tells the user why it failed."""
+
     event_type = "turn/end"
     turn: int
     reason: TurnEndReason
@@ -241,6 +251,8 @@ class SessionForked(Payload, frozen=True):
 
 
 class SessionInfo(Record, frozen=True, omit_defaults=False):
+    """A session as a list shows it, without its events."""
+
     id: str
     workspace: str
     parent: str | None

@@ -33,7 +33,10 @@ _TURN_EDGES = (TurnStart.event_type, TurnEnd.event_type)
 
 
 class StoreArchive:
-    """Implements `host_shim.api.Archive`. It is `host.archive`, or comes from `open_archive`."""
+    """Reads, searches, copies and deletes stored sessions without opening them.
+
+    Implements `host_shim.api.Archive`. It is `host.archive`, or comes from `open_archive`.
+    """
 
     def __init__(self, store: Store, types: EventTypes, clock: Clock) -> None:
         self._store = store
@@ -67,22 +70,22 @@ class StoreArchive:
     async def read(
         self, session_id: str, *, after: int = -1, limit: int | None = None
     ) -> Sequence[Event]:
-        rows = await self._store.read(_possible(session_id), after=after, limit=limit)
+        rows = await self._store.read(_require_valid_id(session_id), after=after, limit=limit)
         return await anyio.to_thread.run_sync(self._types.decode, session_id, rows)
 
     async def wait(self, session_id: str, after: int, seconds: float) -> bool:
         """Whether an event later than `after` exists, or came within that many real seconds."""
         with anyio.move_on_after(seconds):
-            await self._store.wait(_possible(session_id), after)
+            await self._store.wait(_require_valid_id(session_id), after)
         return (await self._existing(session_id)).events > max(after + 1, 0)
 
     async def keep(self, session_id: str, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
-        await self._store.keep(_possible(session_id), digest, data)
+        await self._store.keep(_require_valid_id(session_id), digest, data)
         return digest
 
     async def fetch(self, session_id: str, digest: str) -> bytes:
-        _possible(session_id)
+        _require_valid_id(session_id)
         data = await self._store.fetch(session_id, digest) if _DIGEST.fullmatch(digest) else None
         if data is None:
             raise HostError(f"Session {session_id} has no file {digest[:80]!r}.")
@@ -171,7 +174,7 @@ async def open_archive(
         yield StoreArchive(store, EventTypes(manager), clock or SystemClock())
 
 
-def _possible(session_id: str) -> str:
+def _require_valid_id(session_id: str) -> str:
     if not SESSION_ID.fullmatch(session_id):
         raise unknown_session(session_id)
     return session_id

@@ -6,6 +6,8 @@ import anyio
 
 
 class SystemClock:
+    """Implements `host_shim.api.Clock` with real time."""
+
     def now(self) -> float:
         return time.time()
 

@@ -50,6 +50,8 @@ _TITLE_CHARS = 200
 
 
 class EventTypes:
+    """Encodes and decodes the host's event types, and those that plugins register."""
+
     def __init__(self, plugins: pluggy.PluginManager) -> None:
         kinds = chain(_HOST_TYPES, *plugins.hook.host_event_types())
         self._decoders = {kind.event_type: msgspec.json.Decoder(kind) for kind in kinds}

@@ -77,9 +77,11 @@ def read_sessions(lines: Iterable[bytes], types: EventTypes) -> list[SessionCopy
 
 
 class _Reader:
+    """Parses an export line by line, and knows which line an error is in."""
+
     def __init__(self, lines: Iterable[bytes], types: EventTypes) -> None:
         self.number = 0
-        self._lines = self._filled(lines)
+        self._lines = self._nonblank(lines)
         self._types = types
         self._sessions: dict[str, SessionCopy] = {}
 
@@ -139,7 +141,7 @@ class _Reader:
             return line
         raise ValueError(f"it ends before {what}")
 
-    def _filled(self, lines: Iterable[bytes]) -> Iterator[str]:
+    def _nonblank(self, lines: Iterable[bytes]) -> Iterator[str]:
         for line in lines:
             self.number += 1
             if text := line.decode("utf-8-sig").strip():

@@ -58,14 +58,14 @@ class LocalHost:
         self._sessions: dict[str, LogSession] = {}
         self._agents: dict[str, LocalAgent] = {}
         self._unreleased: set[str] = set()
-        self._changing: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._open_close_locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
 
     async def open_session(
         self, session_id: str, *, parent: str | None = None, workspace: str | None = None
     ) -> Session:
         check_session_id(session_id)
         with anyio.CancelScope(shield=True):
-            async with self._changing.setdefault(session_id, anyio.Lock()):
+            async with self._open_close_locks.setdefault(session_id, anyio.Lock()):
                 if session_id not in self._sessions or self._sessions[session_id].lost:
                     await self._close(session_id)
                     await self._open(session_id, parent, workspace)
@@ -85,7 +85,7 @@ class LocalHost:
 
     async def close_session(self, session_id: str) -> None:
         with anyio.CancelScope(shield=True):
-            async with self._changing.setdefault(session_id, anyio.Lock()):
+            async with self._open_close_locks.setdefault(session_id, anyio.Lock()):
                 await self._close(session_id)
 
     async def aclose(self) -> None:
@@ -133,7 +133,7 @@ class LocalHost:
     async def _stop_agent(self, session_id: str) -> None:
         if agent := self._agents.pop(session_id, None):
             await agent.aclose()
-            await self._sessions[session_id].close_loose_ends()
+            await self._sessions[session_id].end_unfinished_work()
 
     async def _load(self, session_id: str, parent: str | None, workspace: str | None) -> LogSession:
         inherited = self._sessions[parent].options if parent in self._sessions else self._options
@@ -151,7 +151,7 @@ class LocalHost:
             if info.workspace != options.workspace:
                 options = msgspec.structs.replace(options, workspace=info.workspace, cwd=None)
             session = LogSession(session_id, options, events, self.store, self._types, self.clock)
-            await session.close_loose_ends()
+            await session.end_unfinished_work()
         except BaseException:
             await self._release(session_id)
             raise

@@ -6,7 +6,10 @@ from host_shim.api import InboxClaimed, InboxDiscarded, InboxQueued, Message, Se
 
 
 class Inbox:
-    """Every change is logged first, under one lock, so a message is claimed or discarded once."""
+    """The messages that wait for a turn. A steer may also join the turn that is running.
+
+    Changes are logged under one lock, so a message is claimed or discarded once.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session

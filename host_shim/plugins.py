@@ -10,6 +10,8 @@ from host_shim.store import Store
 
 
 class PartHooks:
+    """The hooks by which a plugin adds a store or a driver."""
+
     @hookspec
     def host_stores(self) -> Mapping[str, Callable[[str], Store]]:
         """For each URL scheme, what makes a store from such a URL."""

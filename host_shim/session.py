@@ -87,7 +87,7 @@ class LogSession:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    async def close_loose_ends(self) -> None:
+    async def end_unfinished_work(self) -> None:
         """End a turn that its host left open, and drop the messages that no turn claimed."""
         open_turn: int | None = None
         unclaimed: dict[str, None] = {}

@@ -53,7 +53,10 @@ class Hit(NamedTuple):
 
 
 class Store(Protocol):
-    """Every method raises `StoreError` with the cause when the storage fails."""
+    """Keeps each session's rows and files, and lets one process at a time write to it.
+
+    Every method raises `StoreError` with the cause when the storage fails.
+    """
 
     async def claim(
         self, session_id: str, *, workspace: str, parent: str | None, time: int

@@ -33,7 +33,10 @@ _THOUGHT_SECONDS = 1.0
 
 
 class Turn:
-    """Every method counts as a sign of life. Once the turn has ended, none has any effect."""
+    """What a driver uses during one turn: to get messages, log text and call tools.
+
+    Every method counts as activity for `quiet_since`. Once the turn has ended, none has any effect.
+    """
 
     def __init__(
         self,
@@ -54,13 +57,13 @@ class Turn:
         self._thought_at = context.clock.now()
         self._offered: set[str] = set()
         self._busy_with: set[object] = set()
-        self._last_life = context.clock.now()
+        self._last_activity = context.clock.now()
         self._end: TurnEnd | None = None
         self._ended = anyio.Event()
 
     @property
     def quiet_since(self) -> float | None:
-        return None if self._busy_with else self._last_life
+        return None if self._busy_with else self._last_activity
 
     @property
     def over(self) -> bool:
@@ -68,8 +71,8 @@ class Turn:
         return self._end is not None or self.scope.cancel_called
 
     def alive(self) -> None:
-        """Show life that leaves no other trace, such as thinking."""
-        self._last_life = self._context.clock.now()
+        """Record activity that leaves no other trace, such as thinking."""
+        self._last_activity = self._context.clock.now()
 
     async def claim_steers(self) -> list[Message]:
         """Take every waiting steer into this turn. Call it between steps."""
@@ -102,7 +105,7 @@ class Turn:
         """Add to the agent's thinking, which is logged in pieces about a second apart."""
         self.alive()
         self._thinking += delta
-        if self._last_life - self._thought_at >= _THOUGHT_SECONDS:
+        if self._last_activity - self._thought_at >= _THOUGHT_SECONDS:
             await self._end_thought()
 
     async def used(self, usage: Usage) -> None:
@@ -145,7 +148,7 @@ class Turn:
         return output
 
     async def tool_started(self, call: ToolCall) -> None:
-        """Log a call of the driver's own tools. The turn shows life until it has finished."""
+        """Log a call of the driver's own tools. The turn counts as active until it finishes."""
         await self.end_text()
         self._busy_with.add(call.id)
         await self._log(ToolStarted(self.number, call))
@@ -184,7 +187,7 @@ class Turn:
         return self._end
 
     async def _end_thought(self) -> None:
-        thought, self._thinking, self._thought_at = self._thinking, "", self._last_life
+        thought, self._thinking, self._thought_at = self._thinking, "", self._last_activity
         if thought:
             await self._log(Thought(self.number, thought))
 

@@ -9,6 +9,8 @@ from host_shim.store import unknown_session
 
 
 class Changes:
+    """Wakes the tasks that wait for a session's next event."""
+
     def __init__(self, info: Callable[[str], Awaitable[SessionInfo | None]]) -> None:
         self._info = info
         self._watchers: dict[anyio.Event, str] = {}

@@ -65,7 +65,7 @@ class PostgresStore(sql.SqlStore):
         def claim(db: Database) -> SessionInfo:
             self._presence.ensure()
             self._presence.retain(session_id)
-            while not self._hold(db, session_id):
+            while not self._lock_session_row(db, session_id):
                 sql.create_session(db, session_id, workspace, parent, time)
             self._refuse_if_owned(db, session_id)
             db.execute(
@@ -148,10 +148,10 @@ class PostgresStore(sql.SqlStore):
 
     async def delete(self, session_id: str) -> None:
         def delete(db: Database) -> None:
-            members = sql.family(db, session_id)
+            members = sql.with_descendants(db, session_id)
             # Children first, as an append locks them, so that the two never deadlock.
             for member in reversed(members):
-                if self._hold(db, member):
+                if self._lock_session_row(db, member):
                     self._refuse_if_owned(db, member)
                     _notify(db, member)
             sql.erase(db, members)
@@ -178,7 +178,7 @@ class PostgresStore(sql.SqlStore):
             ],
         )
 
-    def _hold(self, db: Database, session_id: str) -> bool:
+    def _lock_session_row(self, db: Database, session_id: str) -> bool:
         query = "SELECT 1 FROM sessions WHERE id = ? FOR UPDATE"
         return db.execute(query, (session_id,)).fetchone() is not None
 

@@ -44,7 +44,7 @@ class Transaction:
 
 
 class Connections:
-    """Blocks, so use it in threads. It keeps as many connections as were in use at once."""
+    """A pool that keeps as many connections as were in use at once. Blocks, so use threads."""
 
     def __init__(self, url: str, lease_seconds: float) -> None:
         try:

@@ -65,7 +65,7 @@ class SqlStore(ABC):
         """Put the entries' terms into the table `terms`."""
 
     @abstractmethod
-    def _hold(self, db: Database, session_id: str) -> bool:
+    def _lock_session_row(self, db: Database, session_id: str) -> bool:
         """Keep other writers off the session until the commit. False if there is none."""
 
     async def info(self, session_id: str) -> SessionInfo | None:
@@ -115,7 +115,7 @@ class SqlStore(ABC):
 
     async def keep(self, session_id: str, digest: str, data: bytes) -> None:
         def keep(db: Database) -> None:
-            if not self._hold(db, session_id):
+            if not self._lock_session_row(db, session_id):
                 raise unknown_session(session_id)
             db.execute(_KEEP, (session_id, digest, data))
 
@@ -145,7 +145,7 @@ class SqlStore(ABC):
         for info in reversed(await self.sessions()):
 
             def rebuild(db: Database, session_id: str = info.id) -> None:
-                self._hold(db, session_id)
+                self._lock_session_row(db, session_id)
                 db.execute("DELETE FROM terms WHERE session = ?", (session_id,))
                 db.execute(
                     "UPDATE sessions SET opening = '', title = '', starred = FALSE WHERE id = ?",
@@ -212,7 +212,7 @@ def session_info(db: Database, session_id: str) -> SessionInfo | None:
     return next(iter(_infos(db, "WHERE id = ?", session_id)), None)
 
 
-def family(db: Database, session_id: str) -> list[str]:
+def with_descendants(db: Database, session_id: str) -> list[str]:
     """The session and all under it, parents first. Raises `UnknownSessionError`."""
     if not session_info(db, session_id):
         raise unknown_session(session_id)

@@ -121,19 +121,19 @@ class SqliteStore(sql.SqlStore):
 
     async def reindex(self, describe: Callable[[Row], Entry]) -> None:
         # Rows can leave a full-text index only if it is sound.
-        await self._writing(lambda db: _tell_index(db, "rebuild"))
+        await self._writing(lambda db: _index_command(db, "rebuild"))
         await super().reindex(describe)
 
     async def delete(self, session_id: str) -> None:
         def delete() -> None:
             db = self._open()
             with ExitStack() as locks, _transaction(db):
-                members = sql.family(db, session_id)
+                members = sql.with_descendants(db, session_id)
                 for member in members:
                     locks.callback(self._lock(member).release)
                 sql.erase(db, members)
                 # Deleted words stay in the index until it is merged, and old pages in the journal.
-                _tell_index(db, "optimize")
+                _index_command(db, "optimize")
             db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
 
         await self._run(delete)
@@ -156,7 +156,7 @@ class SqliteStore(sql.SqlStore):
             [(session_id, each.row.seq, each.row.time, " ".join(each.terms)) for each in entries],
         )
 
-    def _hold(self, db: Database, session_id: str) -> bool:
+    def _lock_session_row(self, db: Database, session_id: str) -> bool:
         return sql.session_info(db, session_id) is not None
 
     async def _reading(self, work: Callable[[sqlite3.Connection], T]) -> T:
@@ -248,7 +248,7 @@ def _all_of(terms: Sequence[str]) -> str:
     return " AND ".join('"' + term.replace('"', '""') + '"' for term in terms)
 
 
-def _tell_index(db: Database, command: str) -> None:
+def _index_command(db: Database, command: str) -> None:
     db.execute("INSERT INTO search (search) VALUES (?)", (command,))
 
 

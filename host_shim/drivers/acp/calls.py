@@ -116,7 +116,7 @@ class AgentCall:
             return f"{verb} {' and '.join(paths) if few else f'{len(paths)} files'}"
         if kind == "search" and (pattern := self.arguments.get("pattern")):
             return f"search for {_shorten(str(pattern))}"
-        if kind == "fetch" and (site := _site(self.arguments.get("url"))):
+        if kind == "fetch" and (site := _hostname(self.arguments.get("url"))):
             return f"fetch a page from {site}"
         title = _shorten(str(self._fields.get("title") or self._tool))
         if kind == "execute":
@@ -153,7 +153,7 @@ class AgentCall:
         return [part for part in self._fields.get("content", ()) if part["type"] == kind]
 
 
-def _site(url: object) -> str | None:
+def _hostname(url: object) -> str | None:
     try:
         return urlsplit(url).hostname if isinstance(url, str) else None
     except ValueError:

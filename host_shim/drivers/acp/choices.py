@@ -22,6 +22,8 @@ _LISTED = 40
 
 @dataclass(frozen=True)
 class Choice:
+    """One model, mode or effort that the agent offers."""
+
     label: str
     title: str
     method: str

@@ -67,20 +67,20 @@ class _Launch:
         self.acted = False
         self._failure: str | None = None
         self._scope = anyio.CancelScope()
-        self._settled = anyio.Event()
-        self._gone = anyio.Event()
+        self._start_ended = anyio.Event()
+        self._finished = anyio.Event()
 
     @property
-    def spent(self) -> bool:
+    def needs_restart(self) -> bool:
         if self._scope.cancel_called or self._failure is not None:
             return True
-        return self._settled.is_set() and not self.link.usable
+        return self._start_ended.is_set() and not self.link.usable
 
     async def run(self, start_seconds: float) -> None:
         try:
             with self._scope:
                 async with self.link.connected(start_seconds):
-                    self._settled.set()
+                    self._start_ended.set()
                     try:
                         await self._log_offers()
                     finally:
@@ -93,8 +93,8 @@ class _Launch:
                 with suppress(StoreError):
                     await self.link.context.offer(AgentOffer())
         finally:
-            self._settled.set()
-            self._gone.set()
+            self._start_ended.set()
+            self._finished.set()
 
     async def _log_offers(self) -> None:
         link = self.link
@@ -108,13 +108,13 @@ class _Launch:
             await link.offer_changed.wait()
 
     async def ready(self) -> None:
-        await self._settled.wait()
+        await self._start_ended.wait()
         if self._failure is not None:
             raise TurnFailedError(self._failure)
 
     async def stop(self) -> None:
         self._scope.cancel()
-        await self._gone.wait()
+        await self._finished.wait()
 
 
 class _AcpDriver:
@@ -141,7 +141,7 @@ class _AcpDriver:
         await self._warn_of_lost_history(link, turn)
         try:
             await link.begin_turn()
-            await self._converse(launch, turn)
+            await self._run_prompt(launch, turn)
         except (RequestError, ConnectionError) as error:
             code = error.code if isinstance(error, RequestError) else None
             link.log.info("The agent failed a prompt.", code=code, **failure_fields(error))
@@ -155,7 +155,7 @@ class _AcpDriver:
             raise
 
     async def _started(self) -> _Launch:
-        if self._launch.spent:
+        if self._launch.needs_restart:
             await self._launch.stop()
             self._launch = self._start()
         await self._launch.ready()
@@ -177,7 +177,7 @@ class _AcpDriver:
                 )
         link.lost_history = None
 
-    async def _converse(self, launch: _Launch, turn: Turn) -> None:
+    async def _run_prompt(self, launch: _Launch, turn: Turn) -> None:
         link = launch.link
         exchange = link.exchange = Exchange(turn, self._context)
         launch.busy = True

@@ -31,6 +31,11 @@ _SANDBOXES = {ASK: "workspace-write", NO_TOOLS: "read-only"}
 
 
 class DshLink(AgentLink):
+    """An `AgentLink` with a second connection, to our plugin in the harness.
+
+    That one carries streamed text, steers, our tools and the wait before each of the harness's own.
+    """
+
     _bridge: Connection
     _bridged: anyio.Event
 

@@ -24,7 +24,10 @@ _TOOLS_OFF = "Tools are turned off in this session. Answer with text."
 
 
 class Exchange:
-    """Updates and requests come in on other tasks, and writing to the log takes time."""
+    """Applies an agent's updates and requests to one turn, in the order in which they came.
+
+    They are queued, because they arrive on other tasks and writing to the log takes time.
+    """
 
     def __init__(self, turn: Turn, context: DriverContext) -> None:
         self.turn = turn
@@ -90,7 +93,7 @@ class Exchange:
 
         async def decide() -> None:
             self._forget_finished(fields)
-            call = await self._hold(fields)
+            call = await self._lock_session_row(fields)
             if ask and call.acts and not await self.turn.ask_permission(call):
                 raise ToolRefusedError(_DENIED)
 
@@ -105,7 +108,7 @@ class Exchange:
             if self._is_scoped(call):
                 return True  # It is supervised when it reaches our server.
             try:
-                await self._hold(fields)
+                await self._lock_session_row(fields)
             except ToolRefusedError:
                 return False
             return await self.turn.ask_permission(amend(call))
@@ -115,7 +118,7 @@ class Exchange:
             raise ToolRefusedError(NO_TURN)
         return allowed
 
-    async def _hold(self, fields: Json) -> ToolCall:
+    async def _lock_session_row(self, fields: Json) -> ToolCall:
         call = self._merge(fields)
         await self._log_start(call)
         if self._context.options.permission_mode == NO_TOOLS:

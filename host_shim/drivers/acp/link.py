@@ -67,7 +67,7 @@ class AgentLink:
         self._preset = find_preset(launch)
         self._launch = launch
         self._mode = self._preset.modes.get(context.options.permission_mode or "", Mode())
-        self._greeting: Json = {}
+        self._handshake: Json = {}
         self._served: set[str] = set()
         self._updates_seen = 0
 
@@ -82,7 +82,7 @@ class AgentLink:
 
     @property
     def steers(self) -> bool:
-        return bool(_dig(self._greeting, "_meta", "steering", "supported"))
+        return bool(_get_nested(self._handshake, "_meta", "steering", "supported"))
 
     @property
     def offer(self) -> AgentOffer:
@@ -90,7 +90,7 @@ class AgentLink:
         return AgentOffer(tuple(summary(self._session, self._chosen, modes)), self._commands)
 
     @asynccontextmanager
-    async def greeted(self, seconds: float) -> AsyncIterator[AsyncExitStack]:
+    async def initialized(self, seconds: float) -> AsyncIterator[AsyncExitStack]:
         """The process, with no session yet."""
         async with AsyncExitStack() as stack:
             folder = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
@@ -109,7 +109,7 @@ class AgentLink:
 
     @asynccontextmanager
     async def connected(self, seconds: float) -> AsyncIterator[None]:
-        async with self.greeted(seconds) as stack:
+        async with self.initialized(seconds) as stack:
             servers = await self._serve_tools(stack)
             async with self._starting(seconds):
                 self._session = await self._open_session(servers)
@@ -169,14 +169,14 @@ class AgentLink:
     async def explain(self, error: RequestError | ConnectionError) -> str:
         """The failure in the agent's own words."""
         if isinstance(error, ConnectionError):
-            return await self.process.last_words()
+            return await self.process.describe_exit()
         said = str(error).removeprefix("Internal error: ")
         data = error.data
         details = data.get("details") or data.get("message") if isinstance(data, dict) else data
         if isinstance(details, str) and details not in said:
             said = f"{said}: {details}"
         if error.code == _AUTH_REQUIRED:
-            ways = (m.get("description") for m in self._greeting.get("authMethods") or ())
+            ways = (m.get("description") for m in self._handshake.get("authMethods") or ())
             way = next(filter(None, ways), "Log in with the agent's own program.")
             said = f"{said.rstrip('.')}. {way}"
         return one_line(said)
@@ -201,10 +201,10 @@ class AgentLink:
             raise HostError(await self.explain(error)) from error
 
     async def _initialize(self) -> None:
-        self._greeting = await self.process.connection.send_request(
+        self._handshake = await self.process.connection.send_request(
             "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
         )
-        if (version := _dig(self._greeting, "protocolVersion")) != PROTOCOL_VERSION:
+        if (version := _get_nested(self._handshake, "protocolVersion")) != PROTOCOL_VERSION:
             raise HostError(f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}.")
         self.log.info("The agent answered the handshake.", version=version, steers=self.steers)
 
@@ -315,7 +315,7 @@ class AgentLink:
         return await self.process.connection.send_request(method, params) or {}
 
     def _can(self, *capability: str) -> object:
-        return _dig(self._greeting, "agentCapabilities", *capability)
+        return _get_nested(self._handshake, "agentCapabilities", *capability)
 
     def _running(self) -> Exchange:
         if self.exchange is None:
@@ -343,7 +343,7 @@ class AgentLink:
     def _note_commands(self, params: Json) -> None:
         match params:
             case {"update": {"availableCommands": list(commands)}}:
-                named = (each for each in commands if isinstance(_dig(each, "name"), str))
+                named = (each for each in commands if isinstance(_get_nested(each, "name"), str))
                 self._commands = {c["name"]: str(c.get("description") or "") for c in named}
                 self.offer_changed.set()
 
@@ -375,7 +375,7 @@ class AgentLink:
         return call.describe()
 
 
-def _dig(value: object, *keys: str) -> object:
+def _get_nested(value: object, *keys: str) -> object:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

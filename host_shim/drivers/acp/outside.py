@@ -13,6 +13,8 @@ _SECONDS = 60.0
 
 
 class OutsideSession(Record, frozen=True, omit_defaults=False):
+    """A conversation in the agent's own history."""
+
     id: str
     title: str | None
     updated: int | None
@@ -25,7 +27,7 @@ async def outside_sessions(
     # Listing opens no session, here or in the agent.
     context = DriverContext(cast(Session, None), options, clock, {})
     link = new_link(context, environment(env or {}), options.preset)
-    async with link.greeted(_SECONDS):
+    async with link.initialized(_SECONDS):
         found = await link.list_sessions(_SECONDS)
         await link.process.ask_to_exit()
     return [

@@ -29,6 +29,8 @@ class Mode:
 
 @dataclass(frozen=True)
 class Preset:
+    """How to start a known agent, and how to install it."""
+
     command: tuple[str, ...]
     install: str = ""
     modes: Mapping[str, Mode] = field(default_factory=lambda: {NO_TOOLS: Mode()})

@@ -39,7 +39,7 @@ class AgentProcess:
     def alive(self) -> bool:
         return self._process.returncode is None and not self._lines.ended.is_set()
 
-    async def last_words(self) -> str:
+    async def describe_exit(self) -> str:
         """Why the connection broke."""
         with anyio.move_on_after(_EXIT_SECONDS):
             await self._process.wait()

@@ -56,7 +56,7 @@ async def serve_tools(
         yield {"name": SERVER_NAME, **entry}
 
 
-class _GuestServer(uvicorn.Server):
+class _EmbeddedServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """Signals belong to the program that we run in."""
@@ -75,7 +75,7 @@ async def _over_http(server: Server[Any]) -> AsyncIterator[Json]:
         else:
             await PlainTextResponse("The token is missing or wrong.", 401)(scope, receive, send)
 
-    web = _GuestServer(
+    web = _EmbeddedServer(
         uvicorn.Config(app, log_config=None, lifespan="off", ws="none", timeout_graceful_shutdown=1)
     )
 

@@ -35,6 +35,8 @@ _GIT_QUESTIONS = {
 
 @dataclass(frozen=True)
 class Command:
+    """Something that the workspace declares and the agent may run."""
+
     name: str
     """Unique in its folder, and what a person would call it: "make deploy"."""
     source: str
@@ -63,6 +65,8 @@ class Command:
 
 @dataclass(frozen=True)
 class Catalog:
+    """All the commands of one folder."""
+
     commands: tuple[Command, ...]
     problems: tuple[str, ...] = ()
     """A sentence for each file that could not be read."""

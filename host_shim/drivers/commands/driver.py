@@ -37,6 +37,8 @@ async def commands_driver(
 
 
 class _CommandsDriver:
+    """Reads the workspace's commands afresh for each turn, and runs those that were asked for."""
+
     def __init__(self, context: DriverContext, embedder: Embedder | None) -> None:
         self._context = context
         self._embedder = embedder
@@ -47,6 +49,8 @@ class _CommandsDriver:
 
 
 class _Job:
+    """One turn's work: match the messages to commands, run them in order, and report."""
+
     def __init__(
         self, context: DriverContext, turn: Turn, catalog: Catalog, embedder: Embedder | None
     ) -> None:

@@ -30,6 +30,8 @@ _WRAPPER_LINE = re.compile(r"make(\[\d+\])?: (\*\*\* \[|Entering|Leaving)|npm (e
 
 @dataclass(frozen=True)
 class Outcome:
+    """How a command ended, or why it did not run, in words for the user."""
+
     headline: str
     """One or two plain sentences."""
     succeeded: bool = False
@@ -53,7 +55,7 @@ def describe(command: Command, exit_code: int, output: str, *, countable: bool =
     ending = f"exit code {exit_code}" if exit_code >= 0 else f"signal {-exit_code}"
     broken = tally.counts["failed"] + tally.counts["errors"]
     if not tally.counts.total():
-        if tally.recognized and not _telling(output, _TELLING[:2]):
+        if tally.recognized and not _first_match(output, _TELLING[:2]):
             facts = f"{title(command)} ended with {ending}." if exit_code else ""
             return Outcome("No tests were found.", False, facts, output)
         verdict = "succeeded" if command.acts else "passed"
@@ -70,7 +72,7 @@ def describe(command: Command, exit_code: int, output: str, *, countable: bool =
     if not exit_code and not broken:
         return Outcome(headline, True, output=output)
     facts = f"Failing: {listed(tally.failing)}. " if tally.failing else ""
-    if line := _telling(output, _TELLING) or ("" if broken else _last_line(output)):
+    if line := _first_match(output, _TELLING) or ("" if broken else _last_line(output)):
         facts += f"{'One' if broken > 1 else 'The'} error is {code(line)}."
     return Outcome(headline, False, facts.strip(), output)
 
@@ -116,7 +118,7 @@ def _counted(tally: Tally) -> str:
     return f"{_joined(parts)}, with {errors} in loading or setting up tests."
 
 
-def _telling(output: str, patterns: tuple[re.Pattern[str], ...]) -> str:
+def _first_match(output: str, patterns: tuple[re.Pattern[str], ...]) -> str:
     for pattern in patterns:
         if match := pattern.search(output):
             return "".join(filter(None, match.groups()))

@@ -49,6 +49,8 @@ _MEANING = {
 
 @dataclass
 class Tally:
+    """The test results counted in a command's output."""
+
     counts: Counter[str] = field(default_factory=Counter)
     """By `passed`, `failed`, `skipped` and `errors`: tests or files that could not start."""
     failing: list[str] = field(default_factory=list)

@@ -59,6 +59,8 @@ async def model_driver(
 
 
 class _ModelDriver:
+    """Runs each turn as a pydantic-ai run, on the history that the session has stored."""
+
     def __init__(
         self,
         context: DriverContext,
@@ -123,7 +125,7 @@ class _ModelDriver:
     ) -> None:
         said: list[str] = []
         try:
-            async with self._unless_silent(turn), node.stream(run.ctx) as stream:
+            async with self._silence_timeout(turn), node.stream(run.ctx) as stream:
                 async for event in stream:
                     turn.alive()
                     if text := _new_text(event):
@@ -146,7 +148,7 @@ class _ModelDriver:
         )
 
     @asynccontextmanager
-    async def _unless_silent(self, turn: Turn) -> AsyncIterator[None]:
+    async def _silence_timeout(self, turn: Turn) -> AsyncIterator[None]:
         clock, scope = self._context.clock, anyio.CancelScope()
 
         async def watch() -> None:

@@ -19,6 +19,8 @@ _INTERRUPTED = (
 
 
 class History:
+    """The model's messages, stored in the session's log so that they outlive a restart."""
+
     def __init__(self, context: DriverContext) -> None:
         """Blocks on a long history, so build it in a thread."""
         self._context = context

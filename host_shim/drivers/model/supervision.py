@@ -49,6 +49,8 @@ def scoped_tools(context: DriverContext, turn: Turn) -> FunctionToolset[Any]:
 
 @dataclass
 class Supervision(AbstractCapability[Any]):
+    """Makes the model's tool calls go through the turn, which logs them and may refuse them."""
+
     context: DriverContext
     turn: Turn
     history: History
