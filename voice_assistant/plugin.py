@@ -10,6 +10,7 @@ from voice_assistant.api.frames import Transport
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import EVENT_TYPES
+from voice_assistant.factcheck import Judge
 from voice_assistant.log.state import State
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
@@ -25,7 +26,8 @@ class VoicePlugin:
 
     `router` decides what is not a control phrase, and `local_router` when that is absent, slow or
     broken; with neither, plain rules do. Without a `rewriter`, reports are read in their own
-    words. `voice` is needed only by transports that play audio.
+    words. `judge` checks a rewrite's meaning, which is otherwise left to a few rules. `voice` is
+    needed only by transports that play audio.
     """
 
     def __init__(
@@ -36,9 +38,10 @@ class VoicePlugin:
         local_router: Router | None = None,
         rewriter: Rewriter | None = None,
         voice: Voice | None = None,
+        judge: Judge | None = None,
     ) -> None:
         self.settings = settings or VoiceSettings()
-        self._parts = Parts(router, local_router, rewriter, voice)
+        self._parts = Parts(router, local_router, rewriter, voice, judge)
         self._registry: Registry | None = None
 
     @hookimpl

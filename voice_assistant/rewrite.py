@@ -2,18 +2,20 @@
 
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal, Protocol, TypeVar
 
 import anyio
 
 from host_shim.api import Clock, Usage
 from voice_assistant.errors import ModelError
 from voice_assistant.events import ReportType
-from voice_assistant.factcheck import FactCheck
+from voice_assistant.factcheck import FactCheck, Judge
 from voice_assistant.speaking.speakable import SentenceStream
 from voice_assistant.util.deadline import deadline
 
+_T = TypeVar("_T")
 _TIMEOUTS_PER_REWRITE = 12
 """A model that never stalls and never stops still gets only this many times its timeout."""
 
@@ -27,6 +29,7 @@ class Report:
     request: str = ""
     updates: tuple[str, ...] = ()
     language: str = "en"
+    brief: bool = False
 
 
 class Rewriter(Protocol):
@@ -54,42 +57,57 @@ async def rewrite(
     *,
     clock: Clock,
     patience: float,
+    judge: Judge | None = None,
+    prepare: Callable[[str], None] | None = None,
 ) -> Outcome:
-    """Hand each sentence that passes the fact check to `speak`, as soon as it is whole."""
-    check = await _fact_check(report)
-    spoken = 0
+    """Hand each sentence that passes the fact check to `speak`, as soon as it is whole.
+
+    A judge takes time, so `prepare` gets the first sentence before its check. It must not play it.
+    """
+    check = await _fact_check(report, judge)
+    spoken: list[str] = []
     usage = None
+
+    async def in_time(work: Callable[[], _T]) -> _T:
+        with deadline(clock, patience):
+            return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        raise ModelError(f"The fact check gave no answer for {patience:g} seconds.")
+
     try:
         async with aclosing(_sentences(report, rewriter, clock, patience)) as sentences:
             async for sentence in sentences:
                 if isinstance(sentence, Usage):
                     usage = sentence
                     continue
-                if objection := check.objection(sentence):
-                    return Outcome("rejected", objection, check.unsaid(), usage)
+                if judge and prepare and not spoken:
+                    prepare(sentence)
+                if objection := await in_time(partial(check.objection, sentence)):
+                    return Outcome("rejected", objection, await in_time(check.unsaid), usage)
                 speak(sentence)
-                spoken += 1
+                spoken.append(sentence)
+        if not spoken:
+            raise ModelError("The rewrite model said nothing.")
+        omissions = await in_time(check.omissions)
     except Exception as error:
-        return Outcome("failed", str(error) or type(error).__name__, check.unsaid(), usage)
-    if not spoken:
-        return Outcome("failed", "The rewrite model said nothing.", check.unsaid(), usage)
-    if omissions := check.omissions():
+        outcome = await finish_directly(report, spoken, str(error) or type(error).__name__)
+        return replace(outcome, usage=usage)
+    if omissions:
         return Outcome("amended", "The rewrite left out something that matters.", omissions, usage)
     return Outcome("passed", "", (), usage)
 
 
 async def finish_directly(report: Report, spoken: Sequence[str], reason: str) -> Outcome:
-    """Say the rest of a report in its own words."""
-    check = await _fact_check(report)
+    """Say the rest of a report in its own words. It asks no judge, which may be what failed."""
+    check = await _fact_check(report, None)
     for sentence in spoken:
-        check.objection(sentence)
+        check.count_as_said(sentence)
     return Outcome("failed", reason, check.unsaid())
 
 
-async def _fact_check(report: Report) -> FactCheck:
+async def _fact_check(report: Report, judge: Judge | None) -> FactCheck:
     request = "\n".join((report.request, *report.updates))
     return await anyio.to_thread.run_sync(
-        FactCheck, report.detail, report.type, request, report.language
+        FactCheck, report.detail, report.type, request, report.language, judge
     )
 
 

@@ -20,7 +20,7 @@ WHOLE += ("host_shim", "host_shim.api")
 NAMED = {
     "voice_assistant.errors": "ModelError VoiceError",
     "voice_assistant.events": "UtteranceEnd",
-    "voice_assistant.factcheck": "FactCheck",
+    "voice_assistant.factcheck": "FactCheck Judge",
     "voice_assistant.listening": "Ear",
     "voice_assistant.listening.listener": "Listener",
     "voice_assistant.listening.whisper": "Transcriber",

@@ -13,9 +13,11 @@ from voice_assistant.factcheck.clauses import (
 )
 from voice_assistant.factcheck.evidence import Evidence, related
 from voice_assistant.factcheck.figures import Figure
+from voice_assistant.factcheck.judge import Judge
 from voice_assistant.factcheck.objections import objections
 from voice_assistant.factcheck.words import Word
 from voice_assistant.speaking.speakable import speakable
+from voice_assistant.text.language import language_code
 
 # The figures that open a report are its point. Later ones a summary may drop.
 _HEADLINE_FIGURES = 2
@@ -27,8 +29,14 @@ class FactCheck:
     """Compares a rewrite with its report. It matches words, and errs towards objecting."""
 
     def __init__(
-        self, detail: str, type: ReportType, request: str = "", language: str = "en"
+        self,
+        detail: str,
+        type: ReportType,
+        request: str = "",
+        language: str = "en",
+        judge: Judge | None = None,
     ) -> None:
+        self._judge = judge if language_code(language) == "en" else None
         self._sentences = [(text, read_clauses(text)) for text in speakable(detail, language)]
         self._texts = {text for text, _ in self._sentences}
         self._spoken = [clause for _, clauses in self._sentences for clause in clauses]
@@ -44,9 +52,18 @@ class FactCheck:
         quoted = sentence in self._texts
         if not quoted and (reason := next(objections(clauses, self._report), None)):
             return reason
+        if self._judge and not quoted:
+            chance = self._judge.entailment(" ".join(t for t, _ in self._sentences), sentence)
+            if chance is not None and chance < 0.5:
+                return "it does not follow from the report"
+        self.count_as_said(sentence)
+        return None
+
+    def count_as_said(self, sentence: str) -> None:
+        """Take a sentence that has passed before, without checking it again."""
+        clauses = read_clauses(sentence)
         self._said += clauses
         self._said_concepts.update(*(clause.concepts for clause in clauses))
-        return None
 
     def omissions(self) -> list[str]:
         """The report's sentences with a failure, a "not done", a key figure or a question that

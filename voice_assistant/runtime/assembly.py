@@ -8,10 +8,12 @@ from voice_assistant.dialogue.actions import Actions
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.understand import Dialogue
 from voice_assistant.events import UtteranceText
+from voice_assistant.factcheck import Judge
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.playback import backlog, queue
 from voice_assistant.playback.gate import Gate
+from voice_assistant.playback.prefetch import Prefetch
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
 from voice_assistant.speaking import Voice
@@ -28,6 +30,7 @@ class Parts:
     local_router: Router | None = None
     rewriter: Rewriter | None = None
     voice: Voice | None = None
+    judge: Judge | None = None
 
 
 class Assembly:
@@ -35,8 +38,8 @@ class Assembly:
 
     def __init__(self, conversation: Conversation, parts: Parts, holders: Holders) -> None:
         self.conversation = conversation
-        self.voice = parts.voice
-        self.reporter = Reporter(conversation, parts.rewriter)
+        self.voice = Prefetch(conversation, parts.voice) if parts.voice else None
+        self.reporter = Reporter(conversation, parts.rewriter, parts.judge, self.voice)
         self.gate = Gate(conversation)
         self.approvals = Approvals(conversation)
         self.delegation = Delegation(

@@ -30,6 +30,8 @@ class Connection:
         conversation.join(self)
         if outbox is not None:
             player = self.player = Player(conversation, outbox, assembly.voice, device)
+            if assembly.voice:
+                assembly.voice.wanted = outbox.output == "audio"
             self.speech = SpeechInput(conversation, assembly.dialogue, player)
             conversation.send_notice = outbox.post
             conversation.post(partial(backlog.drop_small_talk, conversation))

@@ -12,10 +12,12 @@ from voice_assistant.events import (
     UtteranceStart,
     UtteranceText,
 )
+from voice_assistant.factcheck import Judge
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import TASK_TRANSITIONS, Speech, Task, is_ending
 from voice_assistant.playback import queue
+from voice_assistant.playback.prefetch import Prefetch
 from voice_assistant.rewrite import Outcome, Report, Rewriter, finish_directly, rewrite
 from voice_assistant.util.ids import new_id
 
@@ -25,9 +27,17 @@ _REWRITES_AT_ONCE = 2
 class Reporter:
     """The only writer of task observations. It queues each with its voice, in one commit."""
 
-    def __init__(self, conversation: Conversation, rewriter: Rewriter | None) -> None:
+    def __init__(
+        self,
+        conversation: Conversation,
+        rewriter: Rewriter | None,
+        judge: Judge | None,
+        prefetch: Prefetch | None,
+    ) -> None:
         self._conversation = conversation
         self._rewriter = rewriter
+        self._judge = judge
+        self._prefetch = prefetch
         self._turns = anyio.Semaphore(_REWRITES_AT_ONCE)
 
     def move(self, commit: Commit, task: Task, status: Status) -> None:
@@ -136,6 +146,8 @@ class Reporter:
                     lambda sentence: conversation.post(partial(log_sentence, sentence)),
                     clock=conversation.clock,
                     patience=conversation.settings.rewrite_timeout,
+                    judge=self._judge,
+                    prepare=partial(self._prefetch.start, speech) if self._prefetch else None,
                 )
                 if outcome.verdict == "failed":
                     conversation.notify("rewrite", f"{outcome.reason} Reading the report itself.")
