@@ -104,6 +104,15 @@ class AgentOptions(Record, frozen=True, omit_defaults=False):
     effort: str | None = None
 
 
+class Edit(Record, frozen=True):
+    """A change to one file. Its counts of lines are 0 where the agent does not tell them."""
+
+    path: str
+    """Relative to the working directory, or absolute if it is outside."""
+    added: int = 0
+    removed: int = 0
+
+
 class ToolCall(Record, frozen=True):
     """One use of a tool, described well enough to ask a person about it."""
 
@@ -118,6 +127,7 @@ class ToolCall(Record, frozen=True):
     """False for a call that only reads."""
     parent: str | None = None
     """For a nested agent's call: the id of the call that started that agent."""
+    edits: tuple[Edit, ...] = ()
 
 
 class Usage(Record, frozen=True):

@@ -17,6 +17,8 @@ Action = Literal[
     "deny",
     "clarify",
     "ignore",
+    "navigate",
+    "adjust",
 ]
 ReportType = Literal["progress", "result", "warning", "error", "question"]
 Status = Literal[
@@ -41,7 +43,7 @@ Role = Literal["user", "assistant"]
 Via = Literal["typed", "spoken", "hands-free"]
 SpeechKind = Literal["acknowledgement", "reply", "prompt", "report", "announcement", "output"]
 UtteranceState = Literal["completed", "interrupted", "displayed"]
-CutReason = Literal["barge-in", "hushed", "superseded", "overflow", "disconnected"]
+CutReason = Literal["barge-in", "hushed", "superseded", "overflow", "disconnected", "skipped"]
 ApprovalOutcome = Literal[
     "allowed", "always", "denied", "unattended", "expired", "restarted", "cancelled"
 ]
@@ -78,6 +80,10 @@ class Decision(Record, frozen=True):
     options: tuple["Decision", ...] = ()
     """For `clarify`: what the user is asked to choose from, each by its `title`."""
     usage: Usage | None = None
+    command: str | None = None
+    """For `navigate` and `adjust`: which, such as `next` or `slower`."""
+    number: int | None = None
+    """For the command `step`."""
 
 
 class Routed(Decision, Payload, frozen=True, kw_only=True):
@@ -103,6 +109,9 @@ class UtteranceStart(Payload, frozen=True):
     resumes: str | None = None
     """The first utterance of the message that this one takes up again, at `first_sentence`."""
     first_sentence: int = 0
+    reads: str | None = None
+    """The report that this message reads from, at the user's request."""
+    section: int | None = None
 
 
 class UtteranceText(Payload, frozen=True):
@@ -114,6 +123,8 @@ class UtteranceText(Payload, frozen=True):
     more: bool = False
     heading: bool = False
     """These sentences name the task that the message is from."""
+    brief: bool = False
+    """The message says only part of its report. The rest is on offer, and is not unheard."""
 
 
 class SentenceHeard(Payload, frozen=True):
@@ -199,6 +210,8 @@ class TaskObservation(Payload, frozen=True):
     cause: str | None = None
     utterance_id: str | None = None
     """The message that voices it."""
+    asks: bool = False
+    """For a result: it ends its task, and yet asks the user something."""
 
     def searchable(self) -> str:
         return self.detail or ""
@@ -289,6 +302,20 @@ class OptionChosen(Payload, frozen=True):
     value: str
     instead_of: str | None = None
     """What the setting was then. Once the user changes the setting, the choice lapses."""
+
+
+class VoiceAdjusted(Payload, frozen=True):
+    """The user asked for another speed or volume. Both are factors on the voice's own."""
+
+    event_type = "voice/voice-adjusted"
+    speed: float = 1.0
+    volume: float = 1.0
+
+
+class StartedAfresh(Payload, frozen=True):
+    """The user asked for a new conversation. Neither router nor agent is told what came before."""
+
+    event_type = "voice/started-afresh"
 
 
 class Forked(Payload, frozen=True):

@@ -28,6 +28,7 @@ from voice_assistant.log.commit import Commit, Job
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Task, is_ending
 from voice_assistant.playback import queue
+from voice_assistant.tasks import briefs
 from voice_assistant.tasks.reports import Reporter
 from voice_assistant.util.ids import new_id
 from voice_assistant.util.limits import check_text
@@ -160,6 +161,8 @@ class TaskRun:
         usable = bool(await queue.sentences_of(self._last_text, self._conversation.language.code))
         if usable and not self._reported_since_claim and not self._speaks_itself:
             results.append((new_id("say"), self._last_text))
+        elif results and task.status != "waiting-user":
+            results[-1] = results[-1][0], await self._with_last_question(results[-1][1])
         if not goes_on and task.status == "cancelling" and not results:
             return await self._end(commit, "cancelled")
         for number, (message_id, detail) in enumerate(results, 1):
@@ -172,6 +175,13 @@ class TaskRun:
         elif not results:
             await reporter.announce(commit, task, "completed")
         return self._on_end(commit)
+
+    async def _with_last_question(self, result: str) -> str:
+        """An agent may send its result, and then ask something in its closing text."""
+        asked = await briefs.question_in(self._conversation, self._last_text)
+        if not asked or await briefs.question_in(self._conversation, result):
+            return result
+        return "\n\n".join((result, *asked))
 
     async def _undelivered(self, message_id: str, cause: str, commit: Commit) -> None:
         commit.then(partial(self.unclaimed.discard, message_id))

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 import anyio
 
-from host_shim.api import Event, Host, Payload, hookimpl
+from host_shim.api import Embedder, Event, Host, Payload, hookimpl
 from voice_assistant.api.frames import Transport
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
@@ -27,7 +27,8 @@ class VoicePlugin:
     `router` decides what is not a control phrase, and `local_router` when that is absent, slow or
     broken; with neither, plain rules do. Without a `rewriter`, reports are read in their own
     words. `judge` checks a rewrite's meaning, which is otherwise left to a few rules. `voice` is
-    needed only by transports that play audio.
+    needed only by transports that play audio. With an `embedder`, briefs are chosen better, and
+    requests about a report are understood in more wordings.
     """
 
     def __init__(
@@ -39,9 +40,10 @@ class VoicePlugin:
         rewriter: Rewriter | None = None,
         voice: Voice | None = None,
         judge: Judge | None = None,
+        embedder: Embedder | None = None,
     ) -> None:
         self.settings = settings or VoiceSettings()
-        self._parts = Parts(router, local_router, rewriter, voice, judge)
+        self._parts = Parts(router, local_router, rewriter, voice, judge, embedder)
         self._registry: Registry | None = None
 
     @hookimpl

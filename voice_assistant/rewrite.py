@@ -30,6 +30,7 @@ class Report:
     updates: tuple[str, ...] = ()
     language: str = "en"
     brief: bool = False
+    """Whether the listener wants only what they must hear."""
 
 
 class Rewriter(Protocol):

@@ -25,6 +25,8 @@ class VoiceSettings(BaseModel):
     """Store what the user says as audio too, for playback."""
     review: Review = "off"
     """Hold each spoken instruction until it is approved, and with `read-back` say it too."""
+    reports: Literal["full", "brief"] = "full"
+    """Speak all of a long report, or a brief of it. A client that shows text always gets all."""
     completed_announcement: str | None = None
     """Said when a task succeeds and leaves nothing to say."""
 

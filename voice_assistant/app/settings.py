@@ -102,6 +102,7 @@ class Settings(BaseSettings, VoiceSettings):
     base_url: _Name | None = None
     api_key: SecretStr | None = None
     speaking_style: str = ""
+    reports: Literal["full", "brief"] = "brief"
 
     language: str = Field("en", pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*$")
     voice: _Name = "auto"
@@ -204,7 +205,7 @@ class Settings(BaseSettings, VoiceSettings):
         return f"the {scheme} store" if is_url else self.store_location
 
     def plugin_settings(self) -> VoiceSettings:
-        given = self.model_fields_set & VoiceSettings.model_fields.keys()
+        given = {"reports", *self.model_fields_set} & VoiceSettings.model_fields.keys()
         return VoiceSettings(**self.model_dump(include=given))
 
     def as_options(self) -> list[str]:

@@ -9,7 +9,9 @@ from msgspec.structs import replace
 
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.delegation import Delegation
+from voice_assistant.dialogue import adjustments
 from voice_assistant.dialogue.pending_request import PendingRequest
+from voice_assistant.dialogue.report_reader import Reading, ReportReader
 from voice_assistant.dialogue.user_turn import UserTurn
 from voice_assistant.events import (
     Action,
@@ -41,6 +43,8 @@ class Understood:
     question: Question | None
     """The one question that it can answer."""
     continues_held: bool = False
+    reading: Reading | None = None
+    """For `navigate`: the answer that was found in the log."""
 
 
 class Actions:
@@ -52,12 +56,14 @@ class Actions:
         delegation: Delegation,
         pending: PendingRequest,
         approvals: Approvals,
+        reader: ReportReader,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
         self._delegation = delegation
         self._pending = pending
         self._approvals = approvals
+        self._reader = reader
         self._floor = conversation.floor
         self._by_action: dict[Action, Callable[[Commit, Understood], Awaitable[Result | None]]] = {
             "chat": self._reply,
@@ -71,6 +77,8 @@ class Actions:
             "repeat": self._repeat,
             "approve": self._approve,
             "deny": self._deny,
+            "navigate": self._navigate,
+            "adjust": self._adjust,
         }
 
     async def carry_out(self, heard: Understood, commit: Commit) -> Routed:
@@ -124,7 +132,7 @@ class Actions:
         """After the answer comes what the user's words cut off."""
         cut_off = backlog.cut_off(self._state)
         for speech in backlog.drop_stale_progress(self._state, commit, cut_off):
-            if speech.lasting or decision.action == "ignore":
+            if speech.lasting or decision.action in ("ignore", "adjust"):
                 queue.resume(commit, speech)
 
     def _target(self, heard: Understood) -> Task | None:
@@ -191,7 +199,7 @@ class Actions:
     async def _status(self, commit: Commit, heard: Understood) -> None:
         state, say = self._state, self._conversation.language.say
         named = state.tasks.get(heard.decision.task_id or "")
-        tasks = [named] if named else [*state.active.values()] or [*state.tasks.values()][-1:]
+        tasks = [named] if named else [*state.active.values()] or [*filter(None, [state.last_task])]
         texts = [
             say("status_titled", title=task.title, status=self._status_of(task))
             if task.among_others
@@ -235,9 +243,16 @@ class Actions:
         interrupted = next(reversed(backlog.cut_off(state)), None) or state.playing
         asked = state.message_of(question.id) if question and question.kind == "agent" else None
         if speech := interrupted or asked or state.last_said:
-            queue.resume(commit, speech, from_the_start=True)
+            queue.resume(commit, speech, at=0)
         else:
             await self._say(commit, "nothing_to_repeat")
+
+    async def _navigate(self, commit: Commit, heard: Understood) -> None:
+        assert heard.reading is not None
+        await self._reader.read(commit, heard.decision.command, heard.reading)
+
+    async def _adjust(self, commit: Commit, heard: Understood) -> None:
+        await adjustments.adjust(self._conversation, commit, heard.decision.command or "")
 
     async def _approve(self, commit: Commit, heard: Understood) -> Result | None:
         turn, question = heard.turn, heard.question

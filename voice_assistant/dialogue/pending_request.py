@@ -103,10 +103,19 @@ class PendingRequest:
     def _meant(self, decision: Decision) -> Task | None:
         if self._conversation.settings.parallel:
             if decision.action == "delegate":
-                return None
+                return self._asker(decision)
             # If it has just ended, the work goes on in its session and not in another task's.
             return self._state.tasks.get(decision.task_id or "") or self._state.focus
-        return None if decision.session or decision.project else self._state.focus
+        return (
+            None
+            if decision.session or decision.project
+            else self._state.focus or self._asker(decision)
+        )
+
+    def _asker(self, decision: Decision) -> Task | None:
+        """The ended task whose question a new one answers."""
+        task = self._state.tasks.get(decision.task_id or "")
+        return task if task and task.id not in self._state.active else None
 
     def _settle(self, commit: Commit, outcome: Settlement) -> RequestHeld:
         held = self._floor.held

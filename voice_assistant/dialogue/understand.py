@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from voice_assistant.dialogue.actions import Actions, Understood
 from voice_assistant.dialogue.pending_request import PendingRequest
+from voice_assistant.dialogue.report_reader import ReportReader
 from voice_assistant.dialogue.user_turn import UserTurn, routing_request
 from voice_assistant.events import Decision, Routed, TurnTimed, UtteranceEnd, UtteranceStart
 from voice_assistant.log import files
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.floor import Asking, Question
+from voice_assistant.log.records import Speech
 from voice_assistant.log.timings import milliseconds
 from voice_assistant.playback import queue
 from voice_assistant.routing import Router, RoutingRequest
@@ -21,7 +23,7 @@ from voice_assistant.routing.overlap import is_backchannel, is_echo
 from voice_assistant.routing.pipeline import decide
 from voice_assistant.routing.targets import cancels, named_cancel
 from voice_assistant.tasks.project_finder import ProjectFinder
-from voice_assistant.text.words import contains_any, phrases, words
+from voice_assistant.text.words import contains, contains_any, is_question, phrases, words
 
 _OBJECTIONS = frozenset({"no", "negation", "stop", "wait", "drop"})
 _OTHER_WISHES = frozenset({"cancel", "hush", "resume", "keep", "repeat", "status", "revoke"})
@@ -35,6 +37,7 @@ class Dialogue:
         conversation: Conversation,
         actions: Actions,
         pending: PendingRequest,
+        reader: ReportReader,
         *,
         router: Router | None,
         local_router: Router | None,
@@ -44,6 +47,7 @@ class Dialogue:
         self._floor = conversation.floor
         self._actions = actions
         self._pending = pending
+        self._reader = reader
         self._router = router
         self._local_router = local_router
         self._one_at_a_time = anyio.Lock()
@@ -88,6 +92,8 @@ class Dialogue:
         if self._objects(turn, question):
             decision = Decision("deny", "control", "second thoughts about what was to happen")
             return Understood(turn, decision, turn.text, question)
+        if not self._floor.reconsidering and (found := await self._in_the_log(turn, question)):
+            return found
         delayed = held is not None and not held.review and self._pending.must_wait(held.decision)
         if held is None or delayed or meanings(turn.text):
             decision = await self._decide(turn, turn.text, question)
@@ -108,6 +114,27 @@ class Dialogue:
         whole = f"{held.text} {turn.text}" if continues else turn.text
         decision = await self._decide(turn, whole, question)
         return Understood(turn, decision, whole, question, continues)
+
+    async def _in_the_log(self, turn: UserTurn, question: Question | None) -> Understood | None:
+        """A request about a report, if the log has the answer."""
+        last, asked = (
+            self._state.last_said,
+            self._state.message_of(question.id) if question else None,
+        )
+        if self._conversation.settings.mode == "speech-shell":
+            return None
+        # To "Shall I fix it or skip it?", "skip it" is an answer.
+        if asked and asked.report and _is_offered(turn.text, asked):
+            return None
+        offered = last and (last.brief or last.section is not None) and not self._state.parked
+        if offered and meaning_of(turn.text) == "resume" and not question:
+            decision: Decision | None = Decision("navigate", "control", "go on", command="more")
+        else:
+            decision = None if meanings(turn.text) else await self._reader.recognize(turn.text)
+        reading = await self._reader.find(decision, turn.text) if decision else None
+        if decision is None or reading is None:
+            return None
+        return Understood(turn, decision, turn.text, question, reading=reading)
 
     def _objects(self, turn: UserTurn, question: Question | None) -> bool:
         """A bare "stop" or "wait" silences the voice, but here silence would let the work begin."""
@@ -136,7 +163,7 @@ class Dialogue:
         request = routing_request(conversation, turn, text, question)
         if conversation.settings.mode == "speech-shell" and request.state != "approval":
             return _shell_decision(request)
-        return await decide(
+        decision = await decide(
             request,
             frontend=self._router,
             local=self._local_router,
@@ -144,6 +171,7 @@ class Dialogue:
             timeout=conversation.settings.routing_timeout,
             finder=ProjectFinder(conversation) if conversation.settings.project_root else None,
         )
+        return _back_to_its_asker(decision, text, question)
 
     async def _carry_out(self, heard: Understood, commit: Commit) -> Routed:
         conversation, turn = self._conversation, heard.turn
@@ -162,6 +190,23 @@ class Dialogue:
         """Store it in a later write, so that the answer does not wait for it."""
         job = partial(files.keep_audio, self._conversation, turn.id, turn.audio)
         self._conversation.spawn(self._conversation.write, job)
+
+
+def _is_offered(text: str, question: Speech) -> bool:
+    """Whether the words are among those of the question."""
+    asking = (words(sentence) for sentence in question.body if is_question(sentence))
+    return any(contains(sentence, words(text)) for sentence in asking)
+
+
+def _back_to_its_asker(decision: Decision, text: str, question: Question | None) -> Decision:
+    """The answer to a result's question goes to that result's session, unless it names a place."""
+    which_task = any(option.action == "update" for option in decision.options)
+    is_work = decision.action in ("delegate", "update") or which_task
+    named = contains_any(words(text), phrases("grammar")["task_nouns"]) and decision.task_id
+    placed = decision.session or decision.project or named
+    if not (question and question.kind == "result" and is_work) or placed:
+        return decision
+    return replace(decision, action="delegate", task_id=question.task_id, reply=None, options=())
 
 
 def _shell_decision(request: RoutingRequest) -> Decision:

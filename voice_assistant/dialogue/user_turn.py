@@ -82,7 +82,8 @@ def _history(state: State, turn: UserTurn) -> tuple[Said, ...]:
 
 
 def _known_tasks(state: State, question: Question | None) -> tuple[KnownTask, ...]:
-    ended = (task for task in reversed(state.tasks.values()) if task.id not in state.active)
+    latest = islice(reversed(state.tasks.values()), len(state.tasks) - state.tasks_before)
+    ended = (task for task in latest if task.id not in state.active)
     going = (task for task in state.active.values() if task.status != "cancelling")
     cut = {speech.task_id for speech in state.parked.values() if speech.cut_by == "barge-in"}
     return tuple(

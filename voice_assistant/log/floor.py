@@ -180,6 +180,8 @@ class Floor:
         self.playing: str | None = None
         """The message of which a sentence has gone out."""
         self.listener = Listener.ABSENT
+        self.voice_adjusts = False
+        """Whether we make the listener's audio, and can change its speed and volume."""
         self.skipped: set[str] = set()
         """Utterances that this listener could not play. They stay unheard for the next."""
         self.silent_since: float | None = None
@@ -247,13 +249,14 @@ class Floor:
 
     # Who is listening
 
-    def listener_came(self, *, hears: bool) -> None:
+    def listener_came(self, *, hears: bool, voice_adjusts: bool) -> None:
+        self.voice_adjusts = voice_adjusts
         self._ask_again()
         self._take("hearer came" if hears else "reader came")
 
     def listener_left(self) -> None:
         """No second thoughts can come now, so the held request waits no longer."""
-        self.skipped, self._timed_out = set(), self.held
+        self.skipped, self.voice_adjusts, self._timed_out = set(), False, self.held
         self._take("left")
 
     def speaker_blocked(self) -> None:

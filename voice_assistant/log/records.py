@@ -36,6 +36,13 @@ class Speech:
     sentences: list[str] = field(default_factory=list)
     heading: int = 0
     """How many of its first sentences only name its task."""
+    brief: bool = False
+    """Whether it says only part of its report."""
+    reads: str | None = None
+    """For a reading that the user asked for: the report that it is from."""
+    section: int | None = None
+    readings: list["Speech"] = field(default_factory=list)
+    """For a report: those that were asked for."""
     whole: bool = False
     """Whether its last sentence has been written."""
     utterance: str | None = None
@@ -55,6 +62,16 @@ class Speech:
     @property
     def body(self) -> list[str]:
         return self.sentences[self.heading :]
+
+    @property
+    def bookmark(self) -> int | None:
+        """For a report: the section that was read last."""
+        sections = (each.section for each in reversed(self.readings))
+        return next((section for section in sections if section is not None), None)
+
+    @property
+    def heard_in_any_form(self) -> frozenset[str]:
+        return frozenset(s for each in (self, *self.readings) for s in each.sentences[: each.heard])
 
     @property
     def type(self) -> ev.ReportType | None:

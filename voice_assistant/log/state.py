@@ -22,6 +22,8 @@ class State:
 
     floor: Floor = field(default_factory=Floor, compare=False)
     tasks: dict[str, Task] = field(default_factory=dict)
+    tasks_before: int = 0
+    """How many of them came before the user last asked for a new conversation."""
     active: dict[str, Task] = field(default_factory=dict)
     bindings: dict[str, ev.AgentBinding] = field(default_factory=dict)
     continuous: ev.AgentBinding | None = None
@@ -43,6 +45,8 @@ class State:
     """The messages that the user cut off and could have resumed."""
     last_said: Speech | None = None
     """The last message of substance that reached the user, in whole or in part."""
+    last_report: Speech | None = None
+    voice: ev.VoiceAdjusted = field(default_factory=ev.VoiceAdjusted)
     unreported_cut: Speech | None = None
     """A report that was cut off, of which the agent has not been told."""
 
@@ -78,7 +82,7 @@ class State:
 
     @property
     def last_task(self) -> Task | None:
-        return next(reversed(self.tasks.values()), None)
+        return next(reversed(self.tasks.values())) if len(self.tasks) > self.tasks_before else None
 
     @property
     def focus(self) -> Task | None:
@@ -131,6 +135,9 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
         speech = Speech(data.utterance_id, event.seq, data.kind, data.task_id, data.about)
         if data.about:
             _question_put(state, speech, data.about)
+        elif data.reads:
+            speech.reads, speech.section = data.reads, data.section
+            state.speeches[data.reads].readings.append(speech)
         elif data.kind == "output" and data.task_id in state.active:
             state.floor.announce(str(data.task_id), speech.id)
     elif question := state.floor.question_in(speech.id):
@@ -166,11 +173,9 @@ def _question_put(state: State, speech: Speech, about: str) -> None:
 def _text_written(state: State, data: ev.UtteranceText, _: Event) -> None:
     speech = state.speeches[data.utterance_id]
     speech.sentences += data.sentences
-    speech.whole = not data.more
+    speech.whole, speech.brief = not data.more, data.brief
     if data.heading:
         speech.heading = len(speech.sentences)
-    elif speech.type == "result" and any(map(is_question, data.sentences)):
-        state.floor.ask(Question(speech.id, "result", speech.id, speech.task_id))
 
 
 def _sentence_heard(state: State, data: ev.SentenceHeard, event: Event) -> None:
@@ -185,6 +190,8 @@ def _reached_user(state: State, speech: Speech, event: Event) -> None:
         state.floor.reached_user(speech.id)
     if speech.kind != "acknowledgement":
         state.last_said = speech
+    if speech.report and speech.report.detail:
+        state.last_report = speech
     if task := state.tasks.get(speech.task_id or ""):
         state.last_speaker = task
         _touch(state, task, event)
@@ -240,8 +247,8 @@ def _routed(state: State, data: ev.Routed, _: Event) -> None:
         state.floor.close_question(data.answers)
     if data.action in ("ignore", "hush", "resume"):
         return
-    state.floor.user_moved_on(lapse=data.action not in ("repeat", "status"))
-    if state.parked and data.action != "repeat":
+    state.floor.user_moved_on(lapse=data.action not in ("repeat", "status", "navigate", "adjust"))
+    if state.parked and data.action not in ("repeat", "adjust"):
         # The talk has moved on from a reply that was cut off.
         state.parked = {key: speech for key, speech in state.parked.items() if speech.lasting}
 
@@ -292,6 +299,8 @@ def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
         if data.type == "question":
             task.question = task.latest
             floor.ask(Question(data.utterance_id, "agent", data.utterance_id, task.id))
+        elif data.asks:
+            floor.ask(Question(data.utterance_id, "result", data.utterance_id, task.id))
         elif data.type == "progress":
             task.progress = task.latest
             floor.announce(task.id, data.utterance_id)
@@ -344,6 +353,18 @@ def _option_chosen(state: State, data: ev.OptionChosen, _: Event) -> None:
     state.chosen.setdefault(data.preset, {})[data.option] = data
 
 
+def _voice_adjusted(state: State, data: ev.VoiceAdjusted, _: Event) -> None:
+    state.voice = data
+
+
+def _started_afresh(state: State, data: ev.StartedAfresh, _: Event) -> None:
+    state.continuous = state.unused = state.last_speaker = None
+    state.last_said = state.last_report = state.unreported_cut = None
+    state.tasks_before = len(state.tasks)
+    for earlier in (state.history, state.unrelayed, state.standing, state.last_active):
+        earlier.clear()
+
+
 def _forked(state: State, data: ev.Forked, _: Event) -> None:
     def copy(session_id: str) -> str:
         return data.sessions.get(session_id, session_id)
@@ -380,5 +401,7 @@ _FOLDS: dict[str, Callable[[State, Any, Event], None]] = {
     ev.FileHeld.event_type: _file_held,
     ev.FileDropped.event_type: _file_dropped,
     ev.OptionChosen.event_type: _option_chosen,
+    ev.VoiceAdjusted.event_type: _voice_adjusted,
+    ev.StartedAfresh.event_type: _started_afresh,
     ev.Forked.event_type: _forked,
 }

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
-from voice_assistant.events import UtteranceShelved
+from voice_assistant.events import UtteranceShelved, UtteranceText
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
+from voice_assistant.log.floor import Listener
 from voice_assistant.log.records import Speech
 from voice_assistant.log.state import State
 from voice_assistant.playback import queue
@@ -38,7 +39,7 @@ async def go_on(conversation: Conversation, commit: Commit) -> bool:
 async def ask_due_question(conversation: Conversation, commit: Commit) -> None:
     """Start it over. A spoken yes counts only once a question has been heard to its end."""
     if question := conversation.floor.due_question:
-        queue.resume(commit, conversation.state.speeches[question.message], from_the_start=True)
+        queue.resume(commit, conversation.state.speeches[question.message], at=0)
 
 
 async def drop_small_talk(conversation: Conversation, commit: Commit) -> None:
@@ -70,8 +71,18 @@ async def catch_up(conversation: Conversation, commit: Commit) -> None:
     for speech in await _within_limit(
         conversation, commit, drop_stale_progress(state, commit, missed)
     ):
-        if speech.utterance is None:
+        if speech.brief and conversation.floor.listener is Listener.READING:
+            await _show_whole(conversation, commit, speech)
+        elif speech.utterance is None:
             queue.resume(commit, speech)
+
+
+async def _show_whole(conversation: Conversation, commit: Commit, speech: Speech) -> None:
+    """A brief is for the ear. The message goes on past it, with all of its report."""
+    detail = (speech.report and speech.report.detail) or ""
+    sentences = await queue.sentences_of(detail, conversation.language.code)
+    commit.add(UtteranceText(speech.id, (*speech.sentences[: speech.heading], *sentences)))
+    queue.resume(commit, speech, at=len(speech.sentences))
 
 
 async def _within_limit(

@@ -7,13 +7,13 @@ import anyio
 
 from host_shim.api import Event, StoreError
 from voice_assistant.api.frames import Notice, Playback, Sentence
-from voice_assistant.events import SentenceHeard, UtteranceEnd
+from voice_assistant.events import SentenceHeard, UtteranceEnd, VoiceAdjusted
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Speech
 from voice_assistant.playback import queue
 from voice_assistant.playback.outbox import Outbox
-from voice_assistant.speaking import Audio, Voice
+from voice_assistant.speaking import AdjustableVoice, Audio, Voice
 from voice_assistant.util.deadline import deadline
 
 _SENTENCES_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 4
@@ -35,6 +35,7 @@ class Player:
         """`device` is shared by the players that speak through one loudspeaker."""
         self.outbox = outbox
         self.audible = outbox.output != "text"
+        self.adjusts = outbox.output == "audio" and isinstance(voice, AdjustableVoice)
         self._conversation = conversation
         self._floor = conversation.floor
         self._clock = conversation.clock
@@ -176,13 +177,19 @@ class Player:
                     self._voice_failing = False
                     if audio.notice:
                         self.outbox.post(Notice("voice", audio.notice))
-                    return audio
+                    return await self._adjusted(audio)
         except Exception as error:
             cause = str(error)
         if not self._voice_failing:
             self.outbox.post(Notice("voice", f"{cause} Replies are shown as text."))
         self._voice_failing = True
         return None
+
+    async def _adjusted(self, audio: Audio) -> Audio:
+        wanted, voice = self._conversation.state.voice, self._voice
+        if wanted == VoiceAdjusted() or not isinstance(voice, AdjustableVoice):
+            return audio
+        return await anyio.to_thread.run_sync(voice.adjusted, audio, wanted.speed, wanted.volume)
 
     async def _send(self, speech: Speech, index: int, audio: Audio) -> bool:
         """Send the sentence, unless something has come to go before it during its synthesis."""

@@ -92,8 +92,11 @@ def cut(commit: Commit, speeches: Iterable[Speech], reason: CutReason) -> None:
             commit.add(UtteranceEnd(utterance, "assistant", heard, "interrupted", reason, unheard))
 
 
-def resume(commit: Commit, speech: Speech, *, from_the_start: bool = False) -> None:
-    """Queue the message again, as a new utterance so that late acknowledgements miss it."""
+def resume(commit: Commit, speech: Speech, *, at: int | None = None) -> None:
+    """Queue the message again, from its first unheard sentence or from sentence `at`.
+
+    It gets a new utterance, so that late acknowledgements miss it.
+    """
     if speech.id in commit.handled:
         return
     commit.handled.add(speech.id)
@@ -106,7 +109,7 @@ def resume(commit: Commit, speech: Speech, *, from_the_start: bool = False) -> N
             task_id=speech.task_id,
             about=speech.about,
             resumes=speech.id,
-            first_sentence=0 if from_the_start else speech.heard,
+            first_sentence=speech.heard if at is None else at,
         )
     )
 

@@ -14,6 +14,7 @@ PADDING = frozenset({"filler", "polite", "request", "thanks", "okay", "backchann
 """Meanings that leave the phrase beside them as it is."""
 
 _LONGEST_UTTERANCE = 24
+_ADJUSTMENTS = ("slower", "faster", "louder", "quieter", "normal_voice", "new_conversation")
 _NOT_CANCELLING = frozenset({"negation", "no", "wait", "cancel", "abort", "resume", "keep"})
 
 # Phrases that may be said together: the first group gives the meaning, the second may go with it.
@@ -61,6 +62,17 @@ def meaning_of(text: str) -> str | None:
     """What its phrases mean together. None if they are no phrases, or pull different ways."""
     heard = meanings(text)
     return _meaning(heard) if heard else None
+
+
+def without_padding(said: Words) -> list[Words]:
+    """The words, then each stretch of them that has only padding on either side."""
+
+    def is_padding(edge: Words) -> bool:
+        return not edge or PADDING.issuperset(meanings(" ".join(edge)) or {""})
+
+    starts = [at for at in range(len(said)) if is_padding(said[:at])]
+    ends = [at for at in range(len(said), 0, -1) if is_padding(said[at:])]
+    return [said[start:end] for start in starts for end in ends if start < end]
 
 
 def _reading(text: str) -> tuple[str, ...] | None:
@@ -242,4 +254,5 @@ _BY_MEANING: dict[str, Callable[[_Phrase], Decision | None]] = {
     "okay": _yes,
     "proceed": _proceed,
     "no": _no,
+    **dict.fromkeys(_ADJUSTMENTS, lambda phrase: phrase.decide("adjust", command=phrase.meaning)),
 }

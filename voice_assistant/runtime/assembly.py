@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from functools import partial
 
+from host_shim.api import Embedder
 from voice_assistant.delegation import Delegation
 from voice_assistant.dialogue.actions import Actions
 from voice_assistant.dialogue.pending_request import PendingRequest
+from voice_assistant.dialogue.report_reader import ReportReader
 from voice_assistant.dialogue.understand import Dialogue
 from voice_assistant.events import UtteranceText
 from voice_assistant.factcheck import Judge
@@ -31,6 +33,7 @@ class Parts:
     rewriter: Rewriter | None = None
     voice: Voice | None = None
     judge: Judge | None = None
+    embedder: Embedder | None = None
 
 
 class Assembly:
@@ -39,18 +42,20 @@ class Assembly:
     def __init__(self, conversation: Conversation, parts: Parts, holders: Holders) -> None:
         self.conversation = conversation
         self.voice = Prefetch(conversation, parts.voice) if parts.voice else None
-        self.reporter = Reporter(conversation, parts.rewriter, parts.judge, self.voice)
+        self.reporter = Reporter(conversation, parts.rewriter, parts.judge, self.voice, parts.embedder)
         self.gate = Gate(conversation)
         self.approvals = Approvals(conversation)
         self.delegation = Delegation(
             conversation, self.reporter, self.gate, self.approvals, holders
         )
         self.pending = PendingRequest(conversation, self.delegation)
-        actions = Actions(conversation, self.delegation, self.pending, self.approvals)
+        reader = ReportReader(conversation, parts.embedder)
+        actions = Actions(conversation, self.delegation, self.pending, self.approvals, reader)
         self.dialogue = Dialogue(
             conversation,
             actions,
             self.pending,
+            reader,
             router=parts.router,
             local_router=parts.local_router,
         )
@@ -77,4 +82,4 @@ class Assembly:
                 commit.add(UtteranceText(speech.id, ()))
         for task in state.active.values():
             if task.question and task.question.id not in state.queue:
-                queue.resume(commit, task.question, from_the_start=True)
+                queue.resume(commit, task.question, at=0)

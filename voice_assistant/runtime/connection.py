@@ -36,7 +36,7 @@ class Connection:
             conversation.send_notice = outbox.post
             conversation.post(partial(backlog.drop_small_talk, conversation))
             conversation.post(partial(backlog.catch_up, conversation))
-            conversation.floor.listener_came(hears=player.audible)
+            conversation.floor.listener_came(hears=player.audible, voice_adjusts=player.adjusts)
             conversation.spawn(self._run, self._sending, outbox.run)
             conversation.spawn(self._run, self._playing[0], player.run)
             conversation.spawn(self._run, self._playing[1], player.resume_after_pauses)

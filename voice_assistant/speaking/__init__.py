@@ -1,7 +1,7 @@
 """Turning words into sound."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 SAMPLE_RATE = 24_000
 """Of all speech that is played: 16-bit little-endian mono PCM."""
@@ -21,3 +21,11 @@ class Audio:
 class Voice(Protocol):
     async def synthesize(self, text: str) -> Audio:
         """The whole sentence with dead air trimmed, or `VoiceError`. Never a part of it."""
+
+
+@runtime_checkable
+class AdjustableVoice(Protocol):
+    """A voice that obeys "slower" and "louder"."""
+
+    def adjusted(self, audio: Audio, speed: float, volume: float) -> Audio:
+        """Its audio with those factors applied. It may block."""

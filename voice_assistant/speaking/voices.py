@@ -69,6 +69,11 @@ class SpokenVoice:
         causes = [self._notice, *(candidate.failure for candidate in self._candidates)]
         raise VoiceError(" ".join(filter(None, causes)))
 
+    def adjusted(self, audio: Audio, speed: float, volume: float) -> Audio:
+        from voice_assistant.speaking.pcm import at_speed, at_volume
+
+        return Audio(at_volume(at_speed(audio.pcm, speed), volume), audio.notice)
+
     def switch_to(self, other: "SpokenVoice") -> None:
         """Become that voice, for all who hold this one, from their next sentence."""
         vars(self).update(vars(other))

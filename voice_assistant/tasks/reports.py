@@ -4,6 +4,8 @@ from functools import partial
 
 import anyio
 
+from host_shim.api import Embedder
+from voice_assistant.briefing import Brief
 from voice_assistant.events import (
     ReportType,
     Rewritten,
@@ -19,6 +21,7 @@ from voice_assistant.log.records import TASK_TRANSITIONS, Speech, Task, is_endin
 from voice_assistant.playback import queue
 from voice_assistant.playback.prefetch import Prefetch
 from voice_assistant.rewrite import Outcome, Report, Rewriter, finish_directly, rewrite
+from voice_assistant.tasks import briefs
 from voice_assistant.util.ids import new_id
 
 _REWRITES_AT_ONCE = 2
@@ -33,11 +36,13 @@ class Reporter:
         rewriter: Rewriter | None,
         judge: Judge | None,
         prefetch: Prefetch | None,
+        embedder: Embedder | None,
     ) -> None:
         self._conversation = conversation
         self._rewriter = rewriter
         self._judge = judge
         self._prefetch = prefetch
+        self._embedder = embedder
         self._turns = anyio.Semaphore(_REWRITES_AT_ONCE)
 
     def move(self, commit: Commit, task: Task, status: Status) -> None:
@@ -56,11 +61,12 @@ class Reporter:
         """Log a report and queue its voice. Returns the message's id."""
         conversation = self._conversation
         message_id = message_id or new_id("say")
-        observation = TaskObservation(task.id, status, kind, detail, utterance_id=message_id)
+        asks = is_ending(status) and bool(await briefs.question_in(conversation, detail))
+        observation = TaskObservation(task.id, status, kind, detail, None, message_id, asks)
         self._observe(commit, task, observation)
         if kind == "progress":
             queue.drop(commit, *self._unplayed_progress(task))
-        if self._rewriter is None:
+        if self._rewriter is None and not briefs.wanted(conversation, detail):
             await queue.say(
                 conversation, commit, detail, "report", task_id=task.id, utterance_id=message_id
             )
@@ -123,16 +129,15 @@ class Reporter:
             task.input,
             tuple(task.updates),
             conversation.settings.language,
+            briefs.wanted(conversation, observed.detail or ""),
         )
+        if self._rewriter is None and not speech.body:
+            chosen = await briefs.choose(conversation, self._embedder, report)
+            conversation.post(partial(briefs.log, conversation, speech, chosen))
+            return
 
         async def log_sentence(sentence: str, commit: Commit) -> None:
             commit.add(UtteranceText(speech.id, (sentence,), more=True))
-
-        async def log_outcome(outcome: Outcome, commit: Commit) -> None:
-            commit.add(
-                Rewritten(speech.id, outcome.verdict, outcome.reason, outcome.usage),
-                UtteranceText(speech.id, tuple(outcome.rest)),
-            )
 
         async with self._turns:
             if speech.cut_by in ("superseded", "overflow"):
@@ -151,4 +156,15 @@ class Reporter:
                 )
                 if outcome.verdict == "failed":
                     conversation.notify("rewrite", f"{outcome.reason} Reading the report itself.")
-        conversation.post(partial(log_outcome, outcome))
+        rest = Brief([*outcome.rest], whole=True)
+        if report.brief:
+            rest = briefs.within(
+                await briefs.choose(conversation, self._embedder, report), outcome.rest
+            )
+        conversation.post(partial(self._log_outcome, speech, outcome, rest))
+
+    async def _log_outcome(
+        self, speech: Speech, outcome: Outcome, rest: Brief, commit: Commit
+    ) -> None:
+        commit.add(Rewritten(speech.id, outcome.verdict, outcome.reason, outcome.usage))
+        await briefs.log(self._conversation, speech, rest, commit)

@@ -15,6 +15,8 @@ class Language:
     """What the assistant says, as `str.format` templates."""
     control: dict[str, list[str]]
     """What the user may say, by meaning."""
+    report: dict[str, list[str]]
+    """What the user may ask about a report, by command."""
     examples: dict[str, list[str]]
     """Utterances that the local router compares with, by intent."""
     cues: dict[str, list[str]]
@@ -47,5 +49,5 @@ def language(code: str) -> Language:
         return language("en")
     data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
     english = {} if base == "en" else language("en").phrases
-    tables = ("control", "examples", "cues", "grammar", "spelling")
+    tables = ("control", "report", "examples", "cues", "grammar", "spelling")
     return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from host_shim.api import ToolCall
+from host_shim.api import Edit, ToolCall
 from host_shim.drivers.acp.wire import Json
 
 SERVER_NAME = "hostshim"
@@ -72,7 +72,22 @@ class AgentCall:
         kind = self._kind
         name = self._tool if kind in ("other", "think") else kind
         acts = kind not in _READ_ONLY_KINDS
-        return ToolCall(self.id, name, self._summary(), self._detail(), acts, self._parent)
+        summary, detail = self._summary(), self._detail()
+        return ToolCall(self.id, name, summary, detail, acts, self._parent, self._edits())
+
+    def _edits(self) -> tuple[Edit, ...]:
+        if diffs := self._diffs():
+            return tuple(
+                _edit(self._relative(d["path"]), d.get("oldText"), d.get("newText")) for d in diffs
+            )
+        if self._kind not in ("edit", "delete", "move"):
+            return ()
+        # With no diff, a tool's arguments commonly have the text under these names.
+        old = self.arguments.get("old_string") or self.arguments.get("oldString")
+        new = next(
+            filter(None, map(self.arguments.get, ("content", "new_string", "newString"))), ""
+        )
+        return tuple(_edit(path, old, new) for path in self._paths())
 
     @property
     def _parent(self) -> str | None:
@@ -151,6 +166,14 @@ class AgentCall:
 
     def _content(self, kind: str) -> list[Json]:
         return [part for part in self._fields.get("content", ()) if part["type"] == kind]
+
+
+def _edit(path: str, old: object, new: object) -> Edit:
+    before, after = (_as_text(text).splitlines() for text in (old, new))
+    kept = sum(
+        block.size for block in difflib.SequenceMatcher(a=before, b=after).get_matching_blocks()
+    )
+    return Edit(path, len(after) - kept, len(before) - kept)
 
 
 def _hostname(url: object) -> str | None:

@@ -90,6 +90,7 @@ async def open_runtime(
         local_router=LocalRouter(embedder),
         rewriter=models.rewriter,
         voice=voice,
+        embedder=embedder,
     )
     async with open_host(
         settings.store_location,

@@ -71,7 +71,9 @@ class Transcript:
 
     def _message(self, speech: Speech | None, spoken: str) -> None:
         detail = speech.report.detail if speech and speech.report else None
-        if not (detail and self._only_mentioned(detail)):
+        if detail and speech and speech.brief:
+            self._line("Assistant", detail)
+        elif not (detail and self._only_mentioned(detail)):
             self._line("Assistant", spoken)
         elif spoken in (detail, " ".join(speakable(detail, self._language.code))):
             self._line("Assistant", detail)

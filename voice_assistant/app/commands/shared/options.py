@@ -31,6 +31,7 @@ _HELP: dict[Group, dict[str, tuple[str, str]]] = {
         "agent": ("NAME", "commands, model, dsh, claude, codex, opencode, gemini or acp:COMMAND."),
         "permission_mode": ("MODE", "ask, allow or read-only, or a mode of the outside agent."),
         "mode": ("MODE", "frontend-agent, or speech-shell to pass all you say to the agent."),
+        "reports": ("MODE", "brief or full: how much of a long report is spoken."),
         "review": ("MODE", "off, on or read-back: hold what you say until you approve it."),
         "max_active_tasks": ("N", "How many tasks may run side by side."),
     },

@@ -1,0 +1,63 @@
+"""Requests that the log can answer: moving about in a report, and asking what it said."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from host_shim.api import Embedder
+from voice_assistant.events import Decision
+from voice_assistant.routing.control import without_padding
+from voice_assistant.routing.topics import terms
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.numbers import with_digits
+from voice_assistant.text.words import Words, phrases, words
+
+_NUMBER = "N"
+_LONGEST = 10
+_ALIKE = 0.8
+
+
+def report_request(text: str, embedder: Embedder | None) -> Decision | None:
+    """The `navigate` decision, if the whole utterance is such a request. Blocks on the embedder.
+
+    It must be one of the phrases, or so like one that it names nothing else: "which files import
+    this?" is a question for the agent.
+    """
+    if not 0 < len(words(text)) <= _LONGEST:
+        return None
+    for said in without_padding(words(text)):
+        for form, number in _forms(said):
+            if command := _commands().get(form):
+                reason = f"the phrase '{command}'"
+                return Decision("navigate", "control", reason, command=command, number=number)
+    examples = [
+        (command, phrase)
+        for command, entries in language("en").report.items()
+        for phrase in entries
+        if " " in phrase and _NUMBER not in phrase
+    ]
+    if embedder is None or not text.isascii():
+        return None
+    likeness = embedder.similarities(text.rstrip(".!? "), [phrase for _, phrase in examples])
+    score, (command, phrase) = max(zip(likeness, examples, strict=True))
+    others = terms(text) - terms(" ".join(language("en").report[command]))
+    if score < _ALIKE or others:
+        return None
+    return Decision("navigate", "local", f"like '{phrase}', score {score:.2f}", command=command)
+
+
+def _forms(said: Words) -> Iterator[tuple[Words, int | None]]:
+    """The words as they are, then with a number or an ordinal in them as `_NUMBER`."""
+    yield said, None
+    digits = with_digits(" ".join(said))
+    for at, word in enumerate(digits):
+        if word.isdecimal():
+            yield (*digits[:at], _NUMBER.lower(), *digits[at + 1 :]), int(word)
+    for code in known_languages():
+        for number, ordinal in enumerate(language(code).grammar.get("ordinals", ()), 1):
+            if ordinal in said:
+                yield tuple(_NUMBER.lower() if w == ordinal else w for w in said), number
+
+
+@cache
+def _commands() -> dict[Words, str]:
+    return {phrase: name for name, group in phrases("report").items() for phrase in group}
