@@ -137,7 +137,8 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
             _question_put(state, speech, data.about)
         elif data.reads:
             speech.reads, speech.section = data.reads, data.section
-            state.speeches[data.reads].readings.append(speech)
+            state.last_report = state.speeches[data.reads]
+            state.last_report.readings.append(speech)
         elif data.kind == "output" and data.task_id in state.active:
             state.floor.announce(str(data.task_id), speech.id)
     elif question := state.floor.question_in(speech.id):
