@@ -3,6 +3,7 @@
 It has one process, no search and no files. Its agent is any object with `run_turn`.
 """
 
+import logging
 import os
 import tempfile
 import time
@@ -44,7 +45,10 @@ class Session:
         for event in batch:
             self.events.append(event)
             for listener in tuple(self._listeners):
-                listener(event)
+                try:
+                    listener(event)
+                except Exception:  # The batch is on disk, so memory must get all of it too.
+                    logging.exception("A listener failed.")
 
     def subscribe(self, listener):
         self._listeners.append(listener)

@@ -83,20 +83,35 @@ async def test_an_update_that_misses_the_turn_keeps_the_task_open_for_another(ri
     assert (await rig.statuses())[-2:] == ["running", "completed"]
 
 
-@pytest.mark.parametrize("head_start", range(0, 24, 2))
-async def test_an_update_racing_the_end_is_either_refused_or_run_and_tracked(rig, head_start):
+async def test_an_update_just_before_the_turns_end_is_stored_is_run_and_tracked(rig, monkeypatch):
     await rig.attach()
     task = await rig.delegate()
-    rig.agent.end()
-    await anyio.sleep(head_start / 10_000)
-    answer = await rig.voice.send_task_message(task, "One more thing.")
+    append, stored = rig.store.append, anyio.Event()
+
+    async def slow_to_store_the_end(session_id, rows):
+        if session_id != "talk":
+            await stored.wait()
+        await append(session_id, rows)
+
+    monkeypatch.setattr(rig.store, "append", slow_to_store_the_end)
+    await rig.agent.finish()
+    update = await rig.begin(rig.voice.send_task_message(task, "One more thing."))
+    stored.set()
+    assert await update == Accepted(task)
     await rig.settle()
-    if answer == Accepted(task):
-        assert rig.state.tasks[task].status == "running"
-        await rig.agent.finish("Did that too.")
-        assert rig.speaker.heard[-1] == "Did that too."
-    else:
-        assert (answer.code, len(rig.received)) == ("task_not_active", 1)
+    await rig.agent.finish("Did that too.")
+    assert rig.speaker.heard[-1] == "Did that too."
+    assert (await rig.statuses()).count("completed") == 1
+
+
+async def test_an_update_just_after_the_turns_end_is_stored_is_refused(rig):
+    await rig.attach()
+    task, ended = await rig.delegate(), anyio.Event()
+    rig.agent.context.session.subscribe(lambda event: event.type == "turn/end" and ended.set())
+    rig.agent.end()
+    await ended.wait()
+    answer = await rig.voice.send_task_message(task, "One more thing.")
+    assert (answer.code, len(rig.received)) == ("task_not_active", 1)
     assert (await rig.statuses()).count("completed") == 1
 
 

@@ -30,6 +30,7 @@ NAMED = {
     "voice_assistant.routing": "Router RoutingRequest",
     "voice_assistant.routing.overlap": "is_backchannel is_echo",
     "voice_assistant.routing.pipeline": "decide",
+    "voice_assistant.routing.embedder": "MiniLM",
     "voice_assistant.speaking": "Audio Voice",
     "voice_assistant.speaking.speakable": "SentenceStream speakable",
     "voice_assistant.speaking.voices": "build_voice",

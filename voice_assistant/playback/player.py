@@ -13,7 +13,8 @@ from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Speech
 from voice_assistant.playback import queue
 from voice_assistant.playback.outbox import Outbox
-from voice_assistant.speaking import AdjustableVoice, Audio, Voice
+from voice_assistant.playback.prefetch import Prefetch
+from voice_assistant.speaking import AdjustableVoice, Audio
 from voice_assistant.util.deadline import deadline
 
 _SENTENCES_IN_FLIGHT, _MOST_IN_FLIGHT = 2, 4
@@ -30,12 +31,15 @@ class Player:
     """Sends the queued messages to one transport, sentence by sentence, when the floor allows."""
 
     def __init__(
-        self, conversation: Conversation, outbox: Outbox, voice: Voice | None, device: anyio.Lock
+        self, conversation: Conversation, outbox: Outbox, voice: Prefetch | None, device: anyio.Lock
     ) -> None:
         """`device` is shared by the players that speak through one loudspeaker."""
         self.outbox = outbox
         self.audible = outbox.output != "text"
-        self.adjusts = outbox.output == "audio" and isinstance(voice, AdjustableVoice)
+        self._adjustable = (
+            voice.voice if voice and isinstance(voice.voice, AdjustableVoice) else None
+        )
+        self.adjusts = outbox.output == "audio" and self._adjustable is not None
         self._conversation = conversation
         self._floor = conversation.floor
         self._clock = conversation.clock
@@ -186,8 +190,8 @@ class Player:
         return None
 
     async def _adjusted(self, audio: Audio) -> Audio:
-        wanted, voice = self._conversation.state.voice, self._voice
-        if wanted == VoiceAdjusted() or not isinstance(voice, AdjustableVoice):
+        wanted, voice = self._conversation.state.voice, self._adjustable
+        if wanted == VoiceAdjusted() or voice is None:
             return audio
         return await anyio.to_thread.run_sync(voice.adjusted, audio, wanted.speed, wanted.volume)
 

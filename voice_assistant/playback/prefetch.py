@@ -25,7 +25,7 @@ class Prefetch:
         self.wanted = False
         """Whether a transport that takes audio is connected."""
         self._conversation = conversation
-        self._voice = voice
+        self.voice = voice
         self._early: _Synthesis | None = None
         self._notice: str | None = None
 
@@ -51,7 +51,7 @@ class Prefetch:
             self._discard()
         if isinstance(result, Exception):
             raise result
-        audio = result or await self._voice.synthesize(text)
+        audio = result or await self.voice.synthesize(text)
         notice, self._notice = audio.notice or self._notice, None
         return replace(audio, notice=notice)
 
@@ -63,7 +63,7 @@ class Prefetch:
     async def _run(self, synthesis: _Synthesis) -> None:
         try:
             with synthesis.scope:
-                synthesis.result = audio = await self._voice.synthesize(synthesis.text)
+                synthesis.result = audio = await self.voice.synthesize(synthesis.text)
                 # A voice gives a notice only once, and this audio may never play.
                 self._notice = audio.notice or self._notice
         except Exception as error:

@@ -42,7 +42,9 @@ class Assembly:
     def __init__(self, conversation: Conversation, parts: Parts, holders: Holders) -> None:
         self.conversation = conversation
         self.voice = Prefetch(conversation, parts.voice) if parts.voice else None
-        self.reporter = Reporter(conversation, parts.rewriter, parts.judge, self.voice, parts.embedder)
+        self.reporter = Reporter(
+            conversation, parts.rewriter, parts.judge, self.voice, parts.embedder
+        )
         self.gate = Gate(conversation)
         self.approvals = Approvals(conversation)
         self.delegation = Delegation(
