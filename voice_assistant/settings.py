@@ -25,8 +25,6 @@ class VoiceSettings(BaseModel):
     """Store what the user says as audio too, for playback."""
     review: Review = "off"
     """Hold each spoken instruction until it is approved, and with `read-back` say it too."""
-    reports: Literal["full", "brief"] = "full"
-    """Speak all of a long report, or a brief of it. A client that shows text always gets all."""
     completed_announcement: str | None = None
     """Said when a task succeeds and leaves nothing to say."""
 
@@ -48,6 +46,9 @@ class VoiceSettings(BaseModel):
     """How long a conversation that nobody uses stays open, with its agent running."""
     max_backlog: PositiveInt = 64
     """How many unheard messages are spoken on reconnect."""
+
+    reports: Literal["full", "brief"] = "full"
+    """Speak all of a long report, or a brief of it. A client that shows text always gets all."""
 
     @property
     def parallel(self) -> bool:

@@ -116,9 +116,9 @@ class State:
         return self.speeches.get(self.floor.playing or "")
 
     def message_of(self, question_id: str) -> Speech | None:
-        """The message that asks a question, while that is pending."""
+        """Our message that asks a question, while that is pending."""
         question = self.floor.questions.get(question_id)
-        return self.speeches[question.message] if question else None
+        return self.speeches.get(question.message) if question else None
 
     @property
     def approval(self) -> ev.ApprovalRequested | None:
