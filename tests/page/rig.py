@@ -13,6 +13,13 @@ PATIENCE = 90
 """Seconds. Only a test that fails waits so long."""
 expect.set_options(timeout=PATIENCE * 1000)
 
+_PAUSABLE_AUDIO = """
+window.blocked = true;
+AudioContext = class extends AudioContext {
+  constructor(options) { super(options); window.audio = this; this.suspend(); }
+  resume() { return window.blocked ? Promise.reject() : super.resume(); }
+}"""
+
 
 @contextmanager
 def chromium(executable, microphone):
@@ -55,6 +62,18 @@ class Tab:
         self.page.goto(link + query)
         self.connected()
         return self
+
+    def open_with_sound_paused(self, link):
+        """As in a browser that wants a tap first. No tap counts until `allow_sound`."""
+        self.page.add_init_script(_PAUSABLE_AUDIO)
+        self.open(link).until(lambda: self.sent("speaker"))
+        return self
+
+    def allow_sound(self):
+        self.page.evaluate("window.blocked = false")
+
+    def pause_sound(self):
+        self.page.evaluate("window.blocked = true; audio.suspend()")
 
     def connected(self):
         expect(self.page.locator("#status")).not_to_contain_text("onnecting")

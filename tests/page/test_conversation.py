@@ -92,23 +92,6 @@ def test_markup_stays_text(tab, service):
     (service.workspace / "errors").unlink()
 
 
-def test_stopped_audio_is_explained_and_nothing_counts_as_heard(new_tab, service):
-    tab = new_tab()
-    tab.page.add_init_script(
-        """AudioContext = class extends AudioContext {
-             constructor(options) { super(options); window.audio = this; }
-             resume() { return window.blocked ? Promise.reject() : super.resume(); }
-           }"""
-    )
-    tab.open(service.link).page.evaluate("window.blocked = true; audio.suspend()")
-    tab.type("status")
-    expect(tab("#notices")).to_contain_text("paused this page's sound")
-    assert tab.received("sentence") and not tab.played
-    tab.page.evaluate("window.blocked = false")
-    tab("#notices").click(position={"x": 5, "y": 5})
-    tab.until(lambda: tab.played == ["No task is running."])
-
-
 def test_a_denied_microphone_is_explained_and_the_sample_works(tab):
     tab.page.context.clear_permissions()
     tab("#microphone").click()

@@ -129,6 +129,8 @@ class Receiver:
                 await consumer.played(utterance, sentence)
             case wire.Talk(state):
                 await self._listening().talk(state)
+            case wire.Speaker(blocked):
+                consumer.speaker_blocked(blocked)
             case wire.Hush():
                 await consumer.hush()
             case wire.GoOn():

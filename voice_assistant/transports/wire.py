@@ -33,6 +33,10 @@ class Talk(_Frame, frozen=True, tag="talk"):
     state: Literal["down", "up", "draft", "cancel"]
 
 
+class Speaker(_Frame, frozen=True, tag="speaker"):
+    blocked: bool
+
+
 class Hush(_Frame, frozen=True, tag="hush"):
     pass
 
@@ -61,7 +65,7 @@ class Options(_Frame, frozen=True, tag="options"):
     review: Review
 
 
-Incoming = Text | Played | Talk | Hush | GoOn | Cancel | Approval | Reviewed | Options
+Incoming = Text | Played | Talk | Hush | GoOn | Cancel | Approval | Reviewed | Options | Speaker
 
 
 # From the server

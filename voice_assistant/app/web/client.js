@@ -22,6 +22,8 @@ export class Client extends EventTarget {
   routing = false;
   /** Whether the last sentence came without audio, because no voice works. */
   voiceless = false;
+  /** Whether the server gave up waiting for a sentence to be played. */
+  stalled = false;
   /** @type {Review} */
   review = "off";
   /** @type {Ready | undefined} */
@@ -85,8 +87,7 @@ export class Client extends EventTarget {
   }
 
   goOn() {
-    if (this.player) this.player.goOn();
-    else this.send({ type: "go_on" });
+    if (this.send({ type: "go_on" })) this.stalled = false;
     this.changed();
   }
 
@@ -114,6 +115,7 @@ export class Client extends EventTarget {
 
   /** @param {Place & {audio?: boolean}} frame */
   #sentence(frame) {
+    this.stalled = false;
     this.voiceless = frame.audio === false;
     if (!this.voiceless) this.player?.begin(frame);
   }
@@ -123,6 +125,7 @@ export class Client extends EventTarget {
     if (!this.server) this.outbox.restore();
     this.server = ready;
     this.notices.clear("connection");
+    this.player?.tellIfBlocked();
     this.talk?.skipRemainder();
     this.review = inBrowser.get("review", ready.review);
     if (this.review !== ready.review) this.send({ type: "options", review: this.review });
@@ -165,7 +168,7 @@ export class Client extends EventTarget {
   /** @param {Failure} failure */
   #failed({ code, message, id }) {
     if (code === "playback" && this.player) {
-      this.player.abandoned = true;
+      this.stalled = true;
       return;
     }
     this.routing = false;
@@ -178,7 +181,7 @@ export class Client extends EventTarget {
   #lost(signedOut) {
     this.transcript = "";
     this.routing = false;
-    if (this.player) this.player.abandoned = false;
+    this.stalled = false;
     this.player?.flush();
     if (this.connection.watching || this.connection.phase === "deleted") this.talk?.stop();
     if (signedOut) this.notices.show("connection", signedOut.message);

@@ -73,6 +73,7 @@
  * @typedef {{type: "text", id: string, text: string}
  *   | {type: "played"} & Place
  *   | {type: "talk", state: "down" | "up" | "draft" | "cancel"}
+ *   | {type: "speaker", blocked: boolean}
  *   | {type: "hush"} | {type: "go_on"}
  *   | {type: "cancel", task: string}
  *   | {type: "approval", id: string, answer: "once" | "always" | "deny"}

@@ -9,8 +9,6 @@ import { Resampler } from "./resampler.js";
 /** @import {Order} from "./playback-worklet.js" */
 
 export class Player extends EventTarget {
-  /** Whether the server has stopped waiting for a sentence, and must be asked to go on. */
-  abandoned = false;
   /** @type {{place: Place, mark: number, out: boolean}[]} */
   #unacknowledged = [];
   #marks = 0;
@@ -34,7 +32,7 @@ export class Player extends EventTarget {
     this.#resampler = new Resampler(PLAYBACK_RATE, device.context.sampleRate);
     node.port.onmessage = ({ data }) => this.#rendered(data.mark, data.time);
     device.addEventListener("change", () => {
-      if (device.running && this.abandoned) this.goOn();
+      this.tellIfBlocked();
       this.#sync();
     });
   }
@@ -48,9 +46,9 @@ export class Player extends EventTarget {
     return Boolean(this.place) && !this.#paused && this.#device.running;
   }
 
-  /** Whether there is something to hear that the browser does not let out. */
-  get blocked() {
-    return !this.#device.running && (this.abandoned || Boolean(this.place));
+  /** While the browser lets no sound out, the server keeps its sentences and frees the speaker. */
+  tellIfBlocked() {
+    this.#send({ type: "speaker", blocked: !this.#device.running });
   }
 
   /** @param {Place} place */
@@ -84,10 +82,6 @@ export class Player extends EventTarget {
     this.#resampler.drain();
     this.#order("flush");
     this.#sync();
-  }
-
-  goOn() {
-    if (this.#send({ type: "go_on" })) this.abandoned = false;
   }
 
   /**

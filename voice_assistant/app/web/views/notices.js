@@ -54,7 +54,7 @@ export class Notices {
  * @param {import("../client.js").Client} client
  */
 export function conditionsView(client) {
-  const { connection, device, notices, player, talk } = client;
+  const { connection, device, notices, talk } = client;
   const conditions = [
     {
       holds: () => connection.phase === "deleted",
@@ -69,13 +69,13 @@ export function conditionsView(client) {
       run: () => connection.takeOver(),
     },
     {
-      holds: () => player?.blocked || (talk?.listening && !device?.running),
+      holds: () => device && !device.running && (client.hasMoreToSay || talk?.listening),
       message: "The browser has paused this page's sound. Nothing is lost.",
       label: "Turn sound on",
       run: () => device?.wake(),
     },
     {
-      holds: () => player?.abandoned && device?.running && client.state.queue.size,
+      holds: () => client.stalled && device?.running && client.hasMoreToSay,
       message: "Playback stalled, so something is still unheard.",
       label: "Go on",
       run: () => client.goOn(),
