@@ -41,6 +41,10 @@ def chromium(executable, microphone):
             browser.close()
 
 
+def _recording(texts):
+    return silence(0.3) + silence(1).join(map(speak, texts)) + silence(0.2)
+
+
 class Tab:
     """One page, with all that went over its WebSocket in `frames`, as (direction, frame)."""
 
@@ -48,6 +52,7 @@ class Tab:
         self.page = context.new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.frames = []
+        self.audio_sent = 0
         self.faults = []
         self.requested = []
         self._microphone = microphone
@@ -90,8 +95,7 @@ class Tab:
 
     def prepare(self, *texts):
         """What the microphone will hear when it is next opened, with a second between texts."""
-        spoken = silence(1).join(map(speak, texts))
-        write_audio(self._microphone, silence(0.3) + spoken + silence(0.2))
+        write_audio(self._microphone, _recording(texts))
 
     def say(self, *texts):
         """Speak hands-free. The microphone stays open."""
@@ -99,6 +103,10 @@ class Tab:
         if self("#microphone").get_attribute("aria-pressed") == "true":
             self("#microphone").click()
         self("#microphone").click()
+
+    def until_said(self, *texts):
+        """Wait until the page has sent as much audio as these words take."""
+        self.until(lambda: self.audio_sent > len(_recording(texts)))
 
     def until(self, condition):
         give_up = time.monotonic() + PATIENCE
@@ -136,6 +144,8 @@ class Tab:
         def keep(way, frame):
             if isinstance(frame, str):
                 self.frames.append((way, json.loads(frame)))
+            elif way == "out":
+                self.audio_sent += len(frame)
 
         socket.on("framesent", lambda frame: keep("out", frame))
         socket.on("framereceived", lambda frame: keep("in", frame))

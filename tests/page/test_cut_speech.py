@@ -27,7 +27,7 @@ def service(tmp_path_factory, program):
 def begin_second_half(tab):
     tab.say(FIRST, SECOND)
     tab.event("request-held")
-    expect(tab("#transcript")).to_contain_text("only")
+    tab.until_said(FIRST, "But only the ones")
 
 
 def assert_nothing_ran(tab):
@@ -65,7 +65,7 @@ def test_esc_discards_the_second_half_and_the_first_becomes_a_draft(tab):
 def test_a_held_key_that_is_lost_leaves_a_draft(tab, cut):
     tab.prepare(FIRST)
     tab.page.keyboard.down(" ")
-    expect(tab("#transcript")).to_contain_text("test")
+    tab.until_said(FIRST)
     tab.page.evaluate(cut)
     expect(tab("#request")).to_have_value(re.compile("test"))
     tab.page.keyboard.up(" ")

@@ -67,8 +67,10 @@ function bindKeys(client, talk, yieldsSpace) {
   window.addEventListener("keydown", (event) => {
     const target = /** @type {Element} */ (event.target);
     if (event.key === "Escape" && !event.isComposing && !target.closest("dialog")) {
-      if (talk.key !== "up" || client.transcript) talk.discard();
-      else if (client.hasMoreToSay) client.hush();
+      const talking = talk.key !== "up" || client.transcript;
+      // Hands-free speech may have begun with no words shown yet.
+      if (talking || talk.listening) talk.discard();
+      if (!talking && client.hasMoreToSay) client.hush();
     } else if (event.key === " " && !event.ctrlKey && !event.metaKey && !event.altKey) {
       if (target.closest("input, textarea, select, button, summary") && !yieldsSpace(target)) return;
       event.preventDefault();
