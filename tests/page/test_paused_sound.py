@@ -27,6 +27,15 @@ def test_a_paused_tab_hears_nothing_until_a_tap_and_silences_no_other_tab(new_ta
     assert not paused.sent("go_on")
 
 
+def test_the_key_that_sends_a_first_request_also_lets_its_reply_be_heard(new_tab, service):
+    tab = new_tab().open_with_sound_paused(service.link)
+    tab.allow_sound()
+    tab.type("Run make check.")
+    assert tab.until(lambda: tab.played)[0] == "On it."
+    sent = [frame.get("blocked", frame["type"]) for way, frame in tab.frames if way == "out"]
+    assert sent[:3] == [True, False, "text"]
+
+
 def test_a_late_tap_speaks_the_result_and_not_the_progress_before_it(new_tab, service):
     tab = new_tab().open_with_sound_paused(service.link)
     tab.type("Run the tests.")

@@ -30,9 +30,11 @@ export class Client extends EventTarget {
   server;
   /** @type {(event: LogEvent) => void} Gets the events that happen now, not the replayed ones. */
   onNews = () => {};
-  /** @type {(text: string) => void} Gets words that were not sent. */
+  /** @type {(text: string, insteadOf?: string) => void} Gets words that were not sent. */
   onReturned = () => {};
   uploads = new Uploads();
+  /** The last draft, until this page hears more speech. After a takeover a fuller one follows it. */
+  #draft = "";
 
   /**
    * @param {string | undefined} session
@@ -78,6 +80,7 @@ export class Client extends EventTarget {
   /** @param {string} text */
   type(text) {
     this.connection.takeOver();
+    this.player?.tellIfBlocked(); // First, so that the reply is not taken for one that nobody hears.
     this.outbox.add(text);
     this.changed();
   }
@@ -104,13 +107,19 @@ export class Client extends EventTarget {
     if (frame.type === "ready") this.#ready(frame);
     else if (frame.type === "event") this.#apply(frame.event);
     else if (frame.type === "error") this.#failed(frame);
-    else if (frame.type === "transcript") this.transcript = frame.text;
+    else if (frame.type === "transcript") this.#heard(frame.text);
     else if (frame.type === "sentence") this.#sentence(frame);
     else if (frame.type === "sentence_end") this.player?.end();
     else if (frame.type === "pause") this.player?.pause(true);
     else if (frame.type === "resume") this.player?.pause(false);
     else if (frame.type === "flush") this.player?.flush();
     this.changed();
+  }
+
+  /** @param {string} text */
+  #heard(text) {
+    this.transcript = text;
+    this.#draft = "";
   }
 
   /** @param {Place & {audio?: boolean}} frame */
@@ -125,7 +134,7 @@ export class Client extends EventTarget {
     if (!this.server) this.outbox.restore();
     this.server = ready;
     this.notices.clear("connection");
-    this.player?.tellIfBlocked();
+    this.player?.tellIfBlocked({ again: true });
     this.talk?.skipRemainder();
     this.review = inBrowser.get("review", ready.review);
     if (this.review !== ready.review) this.send({ type: "options", review: this.review });
@@ -162,7 +171,8 @@ export class Client extends EventTarget {
     if (!draft || this.connection.watching || draft.seq <= inBrowser.get(key, -1)) return;
     inBrowser.set(key, draft.seq);
     this.state.draft = undefined;
-    this.onReturned(draft.text);
+    this.onReturned(draft.text, this.#draft);
+    this.#draft = draft.text;
   }
 
   /** @param {Failure} failure */

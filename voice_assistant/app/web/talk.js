@@ -51,7 +51,7 @@ export class Talk extends EventTarget {
     };
     // A phone that locks, or hides the page, stops the microphone along with the sound.
     parts.device.addEventListener("change", () => {
-      if (!parts.device.running && this.listening) this.cutOff();
+      if (parts.device.blocked && this.listening) this.cutOff();
     });
   }
 

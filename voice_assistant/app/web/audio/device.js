@@ -1,10 +1,14 @@
 /** The page's one audio context, which a browser may stop at any time and start only in a tap. */
 
+/** A browser that will not start the sound may never say so. */
+const STARTING_MS = 2000;
+
 export class Device extends EventTarget {
   /** Browsers offer worklets and the microphone to HTTPS and localhost alone. */
   static supported = "AudioWorkletNode" in window;
 
   context = new AudioContext({ latencyHint: "interactive" });
+  #starting = false;
 
   constructor() {
     super();
@@ -20,15 +24,25 @@ export class Device extends EventTarget {
     return this.context.state === "running";
   }
 
+  /** Sound that a tap has just started is not running yet, but nothing needs to wait for it. */
+  get blocked() {
+    return !this.running && !this.#starting;
+  }
+
   /** The seconds from rendering a sample to its leaving the speaker. Bluetooth adds tenths. */
   get latency() {
     return this.context.baseLatency + (this.context.outputLatency ?? 0);
   }
 
   /** Besides "suspended" there is Safari's "interrupted", after a call or a locked screen. */
-  wake() {
-    // A refusal leaves the state as it was, which the page already shows.
-    if (!this.running) this.context.resume().catch(() => {});
+  async wake() {
+    if (this.running) return;
+    this.#starting = true;
+    const late = new Promise((resolve) => setTimeout(resolve, STARTING_MS));
+    // A refusal leaves the state as it was, which the page shows.
+    await Promise.race([this.context.resume(), late]).catch(() => {});
+    this.#starting = false;
+    if (!this.running) this.dispatchEvent(new Event("change"));
   }
 
   /**

@@ -14,6 +14,7 @@ export class Player extends EventTarget {
   #marks = 0;
   #paused = false;
   #receiving = false;
+  #toldBlocked = false;
   #device;
   #send;
   #resampler;
@@ -47,8 +48,10 @@ export class Player extends EventTarget {
   }
 
   /** While the browser lets no sound out, the server keeps its sentences and frees the speaker. */
-  tellIfBlocked() {
-    this.#send({ type: "speaker", blocked: !this.#device.running });
+  tellIfBlocked({ again = false } = {}) {
+    const { blocked } = this.#device;
+    if (again || blocked !== this.#toldBlocked) this.#send({ type: "speaker", blocked });
+    this.#toldBlocked = blocked;
   }
 
   /** @param {Place} place */

@@ -22,7 +22,11 @@ export function composerView(client) {
   completeCommands(client); // First, as it may take the Enter key.
   submitOnEnter(field);
   field.oninput = () => fill(field.value);
-  client.onReturned = (text) => fill(`${field.value} ${text}`.trim());
+  client.onReturned = (text, insteadOf) => {
+    const { value } = field;
+    const kept = insteadOf && value.endsWith(insteadOf) ? value.slice(0, -insteadOf.length) : value;
+    fill(`${kept.trimEnd()} ${text}`.trim());
+  };
   byId("composer").onsubmit = async (event) => {
     event.preventDefault();
     // A request must not overtake the picture that it is about, or go without it.
