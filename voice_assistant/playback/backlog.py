@@ -66,8 +66,9 @@ async def catch_up(conversation: Conversation, commit: Commit) -> None:
     """Ready the queue for someone who could not listen until now."""
     state = conversation.state
     queued = state.queue.values()
-    queue.cut(commit, [s for s in queued if s.kind == "acknowledgement"], "disconnected")
     missed = [speech for speech in (*queued, *cut_off(state)) if speech.lasting]
+    if missed:  # "On it." is no news beside a report.
+        queue.cut(commit, [s for s in queued if s.kind == "acknowledgement"], "disconnected")
     for speech in await _within_limit(
         conversation, commit, drop_stale_progress(state, commit, missed)
     ):
