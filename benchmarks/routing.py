@@ -1,6 +1,10 @@
-"""Score the local router on TSV files with the columns state, utterance and actions.
+"""Score the local router on files of utterances.
 
-python benchmarks/routing.py tests/routing/*.tsv [--rules-only] [--misses]
+python benchmarks/routing.py tests/routing/*.tsv
+python benchmarks/routing.py --work requests.txt --answers answers.txt --talk kitchen.txt
+
+A TSV file has the columns state, utterance and actions (those that count as right). The other
+files have one utterance a line, and each is routed in the situations of `TRIALS`.
 """
 
 import argparse
@@ -8,7 +12,7 @@ import csv
 import statistics
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import get_args
 
@@ -19,6 +23,28 @@ from voice_assistant.routing import Action, Decision, Router, RoutingRequest, Si
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.pipeline import decide
+
+TO_AGENT = ["delegate", "update"]
+NOT_TO_AGENT = [
+    action for action in get_args(Action) if action not in (*TO_AGENT, "cancel", "approve")
+]
+RUNNING = RoutingRequest("", "running", task="Run the tests and fix what fails.")
+TRIALS = {
+    "work": {
+        "typed": (RoutingRequest(""), TO_AGENT),
+        "typed during a task": (RUNNING, TO_AGENT),
+        "hands-free": (RoutingRequest("", addressed=False), TO_AGENT),
+    },
+    "answers": {
+        "to a waiting agent": (RoutingRequest("", "question"), TO_AGENT),
+        "to a result's question": (RoutingRequest("", invited=True), TO_AGENT),
+    },
+    "talk": {
+        "hands-free": (RoutingRequest("", addressed=False), NOT_TO_AGENT),
+        "hands-free during a task": (replace(RUNNING, addressed=False), NOT_TO_AGENT),
+    },
+}
+Cases = list[tuple[RoutingRequest, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -37,7 +63,7 @@ class Outcome:
         return not self.right and self.decision.action in ("cancel", "approve")
 
 
-def read_cases(path: Path) -> list[tuple[RoutingRequest, list[str]]]:
+def read_cases(path: Path) -> Cases:
     cases = []
     lines = path.read_text(encoding="utf-8-sig").splitlines()
     rows = csv.DictReader(lines, delimiter="\t", restval="")
@@ -55,22 +81,36 @@ def read_cases(path: Path) -> list[tuple[RoutingRequest, list[str]]]:
     return cases
 
 
-async def score(path: Path, router: Router) -> list[Outcome]:
+def read_trials(path: Path, kind: str) -> dict[str, Cases]:
+    if kind == "files":
+        return {path.name: read_cases(path)}
+    lines = [line for line in path.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+    if not lines:
+        raise ValueError("it has no cases")
+    return {
+        f"{path.name}, {name}": [(replace(request, text=line), accepted) for line in lines]
+        for name, (request, accepted) in TRIALS[kind].items()
+    }
+
+
+async def score(cases: Cases, router: Router) -> list[Outcome]:
     outcomes = []
-    for request, accepted in read_cases(path):
+    for request, accepted in cases:
         start = time.perf_counter()
         decision = await decide(request, frontend=None, local=router, clock=SystemClock())
         outcomes.append(Outcome(request, accepted, decision, time.perf_counter() - start))
     return outcomes
 
 
-def report(path: Path, outcomes: list[Outcome], *, misses: bool) -> None:
+def report(name: str, outcomes: list[Outcome], *, misses: bool) -> None:
     right = sum(outcome.right for outcome in outcomes)
-    asked = sum(not each.right and each.decision.action == "clarify" for each in outcomes)
+    replies = sum(
+        each.decision.action in ("chat", "clarify", "status", "repeat") for each in outcomes
+    )
     times = [outcome.seconds * 1000 for outcome in outcomes]
     print(
-        f"{path.name}: {right}/{len(outcomes)} right ({right / len(outcomes):.1%}), "
-        f"{asked} misses are questions, "
+        f"{name}: {right}/{len(outcomes)} right ({right / len(outcomes):.1%}), "
+        f"{replies} answered by the assistant itself, "
         f"{sum(outcome.harmful for outcome in outcomes)} wrong cancels or approvals; "
         f"median {statistics.median(times):.1f} ms, slowest {max(times):.0f} ms"
     )
@@ -82,16 +122,23 @@ def report(path: Path, outcomes: list[Outcome], *, misses: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="+", type=Path)
-    parser.add_argument("--rules-only", action="store_true", help="route without the embedder")
+    parser.add_argument("files", nargs="*", type=Path)
+    for kind in TRIALS:
+        parser.add_argument(f"--{kind}", nargs="+", type=Path, default=[], metavar="FILE")
+    parser.add_argument("--no-embedder", action="store_true", help="route without the embedder")
     parser.add_argument("--misses", action="store_true", help="list each wrong decision")
     options = parser.parse_args()
-    router = LocalRouter(None if options.rules_only else MiniLM())
-    for path in options.files:
+    router = LocalRouter(None if options.no_embedder else MiniLM())
+    files = [(path, kind) for kind in ("files", *TRIALS) for path in getattr(options, kind)]
+    if not files:
+        parser.error("name at least one file")
+    for path, kind in files:
         try:
-            report(path, anyio.run(score, path, router), misses=options.misses)
+            trials = read_trials(path, kind)
         except (OSError, ValueError) as error:
             sys.exit(f"{path}: {error}")
+        for name, cases in trials.items():
+            report(name, anyio.run(score, cases, router), misses=options.misses)
 
 
 if __name__ == "__main__":

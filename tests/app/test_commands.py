@@ -47,6 +47,7 @@ def test_transcribe_keeps_one_line_for_each_file(run):
 
 def test_route_decides_and_stores_nothing(run, tmp_path):
     assert run("route", "yes", "--state", "approval", "--json").json[0]["action"] == "approve"
+    assert run("route", "Speed up the invoice export", "--json").json[0]["action"] == "delegate"
     lines = "\ufeffcancel the task\r\n\r\nuse the other file instead\r\n".encode()
     ran = subprocess.run(
         [*COMMAND, "route", "-", "--state", "running"], input=lines, capture_output=True

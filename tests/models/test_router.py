@@ -41,6 +41,12 @@ async def test_the_model_gets_the_task_and_the_last_twelve_utterances_as_heard(s
     assert (decision.action, decision.instruction) == ("update", "Archive the table.")
 
 
+async def test_the_model_is_told_when_the_words_may_be_meant_for_someone_else(server, model):
+    server.queue('{"action": "ignore"}')
+    await ModelRouter(model).route(RoutingRequest("dinner is ready", addressed=False))
+    assert json.loads(server.requests[0].last_text)["may_be_overheard"] is True
+
+
 async def test_every_answer_that_the_prompt_shows_is_accepted(server, model):
     shown = re.findall(r"^\{.*\}$", prompt("route"), re.MULTILINE)
     server.queue(*shown)

@@ -101,12 +101,11 @@ async def test_a_conversation_from_months_ago_is_found_and_has_its_history(rig, 
 @pytest.mark.parametrize(
     "said",
     [
-        "Purple monkey dishwasher.",
         "In the zeppelin project, run the tests.",
         "Do you remember when we discussed the zeppelin?",
     ],
 )
-async def test_nonsense_gets_a_question_and_creates_nothing(rig, projects, said):
+async def test_an_unknown_place_gets_a_question_and_creates_nothing(rig, projects, said):
     await rig.speak(said)
     assert "?" in " ".join(rig.speaker.heard)
     assert [info.id for info in await rig.store.sessions()] == ["talk"]

@@ -189,7 +189,7 @@ def test_no_phrase_has_two_meanings():
 
 @pytest.mark.parametrize("code", known_languages())
 def test_language_files_use_the_names_that_english_does(code):
-    for table in ("control", "examples", "cues", "grammar"):
+    for table in ("control", "examples", "grammar"):
         assert getattr(language(code), table).keys() <= getattr(language("en"), table).keys()
 
 

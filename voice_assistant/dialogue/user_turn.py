@@ -64,6 +64,7 @@ def routing_request(
         parallel=conversation.settings.parallel,
         options=question.options if question else (),
         invited=kind in ("chat", "result"),
+        addressed=turn.via != "hands-free" or question is not None or state.held is not None,
     )
 
 

@@ -153,6 +153,7 @@ def _situation(request: RoutingRequest) -> dict[str, object]:
         "assistant_was_speaking": request.speaking,
         "assistant_asked_whether_to_cancel": request.confirming_cancel,
         "unheard_speech_is_parked": request.parked,
+        "may_be_overheard": not request.addressed,
     }
     return _given(**known) | {"utterance": request.text}
 

@@ -125,6 +125,8 @@ class RoutingRequest:
     """Set where there are project roots."""
     invited: bool = False
     """Whether the open question is one that a reply or a result asked in passing."""
+    addressed: bool = True
+    """Whether it is surely meant for the assistant. Hands-free speech out of the blue is not."""
 
     @property
     def active_tasks(self) -> list[KnownTask]:

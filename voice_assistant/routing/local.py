@@ -1,7 +1,12 @@
-"""The router that needs no language model."""
+"""The router that needs no language model.
+
+The agent understands more than this router does, so it gets whatever is not surely something else.
+Only speech that may be meant for someone else, and words in place of a yes or no, must first
+sound like work.
+"""
 
 import dataclasses
-from functools import partial
+import re
 
 from anyio import to_thread
 from msgspec.structs import replace
@@ -10,16 +15,19 @@ from host_shim.api import Embedder
 from voice_assistant.events import Action, Decision
 from voice_assistant.routing import LookUp, RoutingRequest
 from voice_assistant.routing.control import PADDING, control_decision, meanings
-from voice_assistant.routing.intents import Guess, asks, guess, is_imperative
+from voice_assistant.routing.likeness import Match, closest, work_score
 from voice_assistant.routing.places import named_project, place, reach_back
-from voice_assistant.routing.topics import without_opening
+from voice_assistant.routing.topics import keywords, terms, without_opening
 from voice_assistant.text.language import language
-from voice_assistant.text.words import clauses, words
+from voice_assistant.text.words import clauses, contains_any, is_question, opening, phrases, words
 
-_POSSIBLE = 0.38
-_LIKELY = 0.42
-_CLEAR = 0.62
-_CHAT = ("greeting", "presence", "thanks", "praise", "goodbye", "help", "other")
+# How like an example an utterance must be for the assistant to keep it from the agent.
+_LIKELY = 0.45
+_CLEAR = 0.6
+_ABOUT_THE_TASK = 0.65
+_SURE = 0.75
+_CLEARLY_WORK = 0.01
+_SMALL_TALK = ("greeting", "presence", "thanks", "praise", "goodbye", "help", "other")
 _HARMLESS: dict[str, Action] = {
     "status": "status",
     "hush": "hush",
@@ -29,7 +37,7 @@ _HARMLESS: dict[str, Action] = {
 
 
 class LocalRouter:
-    """Routes by rules and by likeness to examples. Likeness never cancels or approves."""
+    """Routes by the state and by likeness to examples. Likeness never cancels or approves."""
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
@@ -42,11 +50,18 @@ class LocalRouter:
 
         project, text = named_project(request)
         if not project and (earlier := reach_back(request)):
-            return earlier
+            sure = isinstance(earlier, LookUp) or request.addressed
+            if sure or (await self._by_intent(request)).action != "ignore":
+                return earlier
         bare = without_opening(text, "besides") if request.parallel else text
         # Work on the side is no answer to the question that another task has open.
         state = "idle" if bare != text or project else request.state
-        decision = await self._by_intent(dataclasses.replace(request, text=bare, state=state))
+        addressed = request.addressed or project in (
+            request.places.projects if request.places else ()
+        )
+        decision = await self._by_intent(
+            dataclasses.replace(request, text=bare, state=state, addressed=addressed)
+        )
         if decision.action not in ("delegate", "update"):
             return decision if state == request.state else await self._by_intent(request)
         if bare != request.text:
@@ -54,88 +69,137 @@ class LocalRouter:
         return place(decision, request, project, beside=bare != text)
 
     async def _by_intent(self, request: RoutingRequest) -> Decision:
-        work = partial(guess, request.text, self._embedder, state=request.state)
         if self._embedder is None:
-            return _decide(request, work())
-        return _decide(request, await to_thread.run_sync(work, abandon_on_cancel=True))
+            return _decide(request, None)
+        return await to_thread.run_sync(_decide, request, self._embedder, abandon_on_cancel=True)
 
 
 def _unplaced_phrase(request: RoutingRequest) -> Decision | None:
     """Control phrases that contradict each other, or that answer no question of the task's."""
     heard = meanings(request.text)
-    if heard is None:
+    if heard is None or heard == {"polite"}:
         return None
     core = heard - PADDING
     if not core and "thanks" in heard:
-        return _decide(request, Guess("thanks", 1.0, "only thanks"))
-    if heard == {"polite"}:
-        return None
-    if request.state in ("idle", "running") and request.invited:
-        if core <= {"yes", "proceed"}:
-            return _instruct(request, "a yes to the assistant's last question")
-        if core <= {"no", "negation", "wait"}:
-            return _say(request, "chat", "chat_okay", "a no to the assistant's last question")
-    if core == {"proceed"} and is_imperative(request.text):
-        return None
+        return (
+            None
+            if _wants_yes_or_no(request)
+            else _say(request, "chat", "chat_thanks", "only thanks")
+        )
+    if _wants_an_answer(request):
+        return _instruct(request, "an answer to the open question")
     if request.state == "running" and core <= {"yes", "proceed"}:
         return _say(request, "chat", "carrying_on", "a go-ahead for work that is under way")
-    return _ask(request, f"control phrases with no one meaning here: {', '.join(sorted(core))}")
+    if request.state == "idle" and core == {"proceed"}:
+        return None  # "Run it" is an instruction.
+    reason = f"control phrases with no one meaning here: {', '.join(sorted(core))}"
+    if not request.addressed and request.state == "idle":
+        return Decision("ignore", "local", reason)
+    return _ask(request, reason)
 
 
-def _decide(request: RoutingRequest, found: Guess) -> Decision:
-    intent, reason = found.intent, found.reason
-    if request.state == "approval" and (answer := _during_approval(request, found)):
-        return answer
-    if request.state == "question" and not _leaves_the_question(request, found):
-        return _instruct(request, f"taken as the answer; {reason}")
-    if found.score < _least_score(request, intent) or intent == "unsure":
-        return _ask(request, f"unsure; {reason}")
-    if intent == "work":
-        return _instruct(request, reason)
+def _decide(request: RoutingRequest, embedder: Embedder | None) -> Decision:
+    text = without_opening(request.text, "names")
+    if not request.text.startswith(text):  # It opens with the assistant's name.
+        request = dataclasses.replace(request, addressed=True)
+    about = " ".join(filter(None, (request.task, *(task.request for task in request.active_tasks))))
+    if (
+        request.state == "running"
+        and is_question(text)
+        and _asks_how_it_goes(text, about, embedder)
+    ):
+        return Decision("status", "local", "asks how the task goes")
+    match = closest(text, embedder)
+    if _is_sure(match, request) and (own := _own_answer(match, request)):
+        return own
+    if _wants_yes_or_no(request):
+        return _in_place_of_yes_or_no(request, work_score(text, embedder))
+    if request.addressed or _wants_an_answer(request):
+        return _instruct(request, "addressed to the assistant, and not surely anything else")
+    score = work_score(text, embedder, about)
+    if score >= 0:
+        return _instruct(request, f"sounds like work, score {score:.2f}")
+    return Decision("ignore", "local", f"may be meant for someone else, work score {score:.2f}")
+
+
+def _asks_how_it_goes(text: str, about: str, embedder: Embedder | None) -> bool:
+    """Reads "How is the migration going?" as "How is the task going?", if that is the task."""
+    if opening(words(text), phrases("control")["status"]) > 2:
+        return True
+    names = terms(about)
+    general = re.sub("[A-Za-z]+", lambda word: "task" if terms(word[0]) & names else word[0], text)
+    match = closest(general, embedder) if general != text else None
+    return match is not None and match.intent == "status" and match.score >= _ABOUT_THE_TASK
+
+
+def _wants_yes_or_no(request: RoutingRequest) -> bool:
+    return request.state == "approval" or (request.confirming_cancel and request.state != "idle")
+
+
+def _wants_an_answer(request: RoutingRequest) -> bool:
+    return (request.state == "question" or request.invited) and not _wants_yes_or_no(request)
+
+
+def _is_sure(match: Match, request: RoutingRequest) -> bool:
+    """Whether the utterance is for the assistant itself."""
+    intent, asks = match.intent, is_question(request.text)
+    if request.state == "approval":
+        return intent in ("repeat", "hush", "cancel") and match.score >= _CLEAR
+    if _wants_an_answer(request) and not asks:
+        # An answer can be any words: "looks good to me", "the status page", "take your time".
+        own = intent in ("repeat", "cancel", "goodbye") or (intent == "hush" and request.speaking)
+        return own and match.score >= _SURE
+    if _wants_an_answer(request):
+        return match.score >= _CLEAR
+    if intent == "keep":
+        return match.score >= (_LIKELY if _negates_ending(request.text) else _SURE)
+    if intent in ("status", "repeat", "resume") and not asks:
+        # These are mostly asked. Without the question mark, "run everything" is much like one.
+        return match.score >= (_CLEAR if request.state == "running" else _SURE)
+    about_the_task = request.state == "running" and intent == "status"
+    return match.score >= (_LIKELY if request.addressed or about_the_task else _CLEAR)
+
+
+def _own_answer(match: Match, request: RoutingRequest) -> Decision | None:
+    intent, reason = match.intent, str(match)
     if intent in _HARMLESS:
         return Decision(_HARMLESS[intent], "local", reason)
-    if intent in _CHAT:
+    if intent in _SMALL_TALK and (request.addressed or intent != "other"):
         return _say(request, "chat", f"chat_{intent}", reason)
-    if request.state == "idle":
-        return _say(request, "chat", "no_task", reason)
-    if intent == "keep":
+    if intent not in ("cancel", "keep") or request.state == "idle":
+        return None
+    if intent == "keep" or _negates_ending(request.text):
         return _say(request, "chat", "carrying_on", reason)
-    return _say(request, "clarify", "confirm_cancel", reason)
+    question = _say(request, "clarify", "confirm_cancel", reason)
+    # "Revert it" is much like "kill it", so after a no the agent gets the words.
+    return question if match.score >= _SURE else replace(question, instruction=request.text)
 
 
-def _least_score(request: RoutingRequest, intent: str) -> float:
-    """The more a mistake would cost, the surer the guess must be."""
-    if intent == "other" and not asks(request.text):
-        return _CLEAR  # Calling an instruction small talk would lose it.
-    harmless = request.state == "running" and intent in ("status", "keep")
-    return _POSSIBLE if harmless else _LIKELY
+def _negates_ending(text: str) -> bool:
+    """To an embedder, "don't stop" is much like "stop"."""
+    grammar = phrases("grammar")
+    return any(
+        opening(said[index:], grammar["endings"])
+        and contains_any(said[:index], grammar["negations"])
+        for said in map(words, clauses(text))
+        for index in range(len(said))
+    )
 
 
-def _during_approval(request: RoutingRequest, found: Guess) -> Decision | None:
-    """A new instruction refuses the action, so it takes more than it does at other times."""
-    text = request.text
+def _in_place_of_yes_or_no(request: RoutingRequest, score: float) -> Decision:
+    """A new instruction refuses the action that waits, so it must clearly be one."""
+    text, reason = request.text, f"no plain answer, work score {score:.2f}"
+    if is_question(text):
+        return _ask(request, reason)
     first, *rest = clauses(text)
     answer = (meanings(first) or PADDING) - PADDING
-    clear = found.score >= _CLEAR and not asks(text)
-    # After a no, a statement is the reason for it rather than another instruction.
-    if found.intent == "work" and (is_imperative(text) or (clear and answer != {"no"})):
-        # "Yes, remove it" may be the very action that was asked about.
-        if not (answer and answer <= {"yes", "proceed"} and len(words(" ".join(rest))) <= 3):
-            return _instruct(request, found.reason)
-    elif found.score >= _CLEAR and found.intent in ("repeat", "hush", "cancel"):
-        return None
-    elif answer == {"no"} and not (asks(text) or request.confirming_cancel):
+    # "Yes, remove it" may be the very action that was asked about.
+    agrees = answer and answer <= {"yes", "proceed"} and len(words(" ".join(rest))) <= 3
+    if score > _CLEARLY_WORK and keywords(text) and len(words(text)) > 1 and not agrees:
+        return _instruct(request, reason)
+    if answer == {"no"} and not request.confirming_cancel:
         return Decision("deny", "local", "opens with a no")
-    return _ask(request, f"neither a plain answer nor an instruction; {found.reason}")
-
-
-def _leaves_the_question(request: RoutingRequest, found: Guess) -> bool:
-    """An answer can be any words at all, so only a clear other meaning is not one."""
-    if found.intent in ("status", "help", "presence", "other"):
-        return found.score >= _CLEAR and asks(request.text)
-    if found.intent == "repeat" and asks(request.text):
-        return found.score >= _LIKELY
-    return found.score >= _CLEAR and found.intent in ("repeat", "hush", "cancel", "thanks")
+    return _ask(request, reason)
 
 
 def _instruct(request: RoutingRequest, reason: str) -> Decision:

@@ -151,6 +151,8 @@ def _fit(decision: Decision, request: RoutingRequest) -> Decision:
             return becomes("chat", "no task is active", say("no_task"))
         case "clarify" if decision.confirm_cancel:
             # The next yes cancels, so the question must be exactly that one.
+            if decision.instruction == request.text:
+                return replace(decision, reply=say("confirm_cancel_or_pass"))
             return replace(decision, reply=say("confirm_cancel"), instruction=None)
         case "clarify" if not (decision.reply or "").strip():
             return replace(decision, reply=unclear)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from voice_assistant.events import Decision
 from voice_assistant.routing import KnownTask, RoutingRequest
 from voice_assistant.routing.control import PADDING, meanings
-from voice_assistant.routing.topics import best_matches, keywords, terms
+from voice_assistant.routing.topics import best_matches, keywords, terms, without_opening
 from voice_assistant.text.language import known_languages, language
 from voice_assistant.text.words import (
     Words,
@@ -114,7 +114,7 @@ def _cancel_the_only_task(name: str, request: RoutingRequest) -> Decision | None
             return Decision("cancel", "control", "the task is named")
         return replace(question, reply=say("confirm_cancel"))
     # An article and a few naming words, where an instruction would go on: "...when it closes".
-    lead = opening(said, grammar["objects"])
+    lead = opening(said, grammar["articles"])
     if lead and 0 < len(said) - lead <= _LONGEST_NOUN and keywords(name) == list(said[lead:]):
         return replace(question, reply=say("confirm_cancel_or_pass"), instruction=request.text)
     return None
@@ -170,8 +170,9 @@ def _meant(decision: Decision, request: RoutingRequest) -> str | None:
     asking = _only([task for task in tasks if task.asking])
     if decision.action == "cancel":
         return asking if request.confirming_cancel else None
-    verbs = phrases("grammar")["verbs"]
-    named = _only(_named(_text([word for word in words(text) if (word,) not in verbs]), tasks))
+    # An instruction opens with its verb, which another task's request may well share.
+    rest = _without_padding(words(without_opening(text, "sequels")))[1:]
+    named = _only(_named(_text(rest), tasks))
     if decision.confirm_cancel:
         return asking if request.confirming_cancel else named
     if asking and not request.confirming_cancel:

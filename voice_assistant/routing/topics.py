@@ -18,8 +18,8 @@ _TITLE_CHARACTERS = 48
 _UNSPACED_TITLE_CHARACTERS = 16
 _CLAUSE_END = re.compile(r"[.,;:!?](?:\s|$)|[，。；：！？\n]")
 _FUNCTION_WORDS = (
-    *("plain", "subjects", "auxiliaries", "questions", "objects", "pronouns", "progress"),
-    *("openers", "besides", "task_nouns", "references", "past", "recalling", "endings"),
+    *("plain", "articles", "pronouns", "every", "sequels", "besides", "task_nouns"),
+    *("references", "past", "recalling", "endings"),
 )
 EDGE_START = r"(?<![a-z0-9'’])"
 EDGE_END = r"(?![a-z0-9'’])"

@@ -19,10 +19,8 @@ class Language:
     """What the user may ask about a report, by command."""
     examples: dict[str, list[str]]
     """Utterances that the local router compares with, by intent."""
-    cues: dict[str, list[str]]
-    """Words that speak for an intent wherever they stand."""
     grammar: dict[str, list[str]]
-    """Classes of words, by which the local router knows an instruction."""
+    """Classes of words, for telling which task, option or project is meant."""
     spelling: dict[str, str]
     """The names of characters, where a voice or Unicode would give a poor one."""
 
@@ -49,5 +47,5 @@ def language(code: str) -> Language:
         return language("en")
     data = tomllib.loads((_FOLDER / f"{base}.toml").read_text(encoding="utf-8"))
     english = {} if base == "en" else language("en").phrases
-    tables = ("control", "report", "examples", "cues", "grammar", "spelling")
+    tables = ("control", "report", "examples", "grammar", "spelling")
     return Language(base, english | data["phrases"], *(data.get(name, {}) for name in tables))

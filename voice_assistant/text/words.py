@@ -10,7 +10,7 @@ from voice_assistant.text.language import known_languages, language
 from voice_assistant.text.scripts import CJK, CJK_CHARACTER
 
 Words = tuple[str, ...]
-Table = Literal["control", "report", "examples", "cues", "grammar"]
+Table = Literal["control", "report", "examples", "grammar"]
 
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _APOSTROPHE = re.compile("['’ʼ`]")

@@ -26,7 +26,7 @@ async def route(
     state: Annotated[Situation, typer.Option(help="What the task is doing.")] = "idle",
     as_json: Json = False,
 ) -> None:
-    """Show what an utterance would lead to, without doing it."""
+    """Show what typed words would lead to, without doing it."""
     text_argument(text, "utterance")
     from voice_assistant.app.assembly.runtime import open_scratch_runtime
 
@@ -37,8 +37,14 @@ async def route(
         async for utterance in _utterances(text):
             decision = Decision("ignore", "control", "an empty line")
             if utterance.strip():
+                request = RoutingRequest(
+                    check_text(utterance),
+                    state,
+                    language=settings.language,
+                    parallel=runtime.plugin.settings.parallel,
+                )
                 decision = await decide(
-                    RoutingRequest(check_text(utterance), state, language=settings.language),
+                    request,
                     frontend=runtime.models.router,
                     local=LocalRouter(runtime.embedder),
                     clock=runtime.host.clock,

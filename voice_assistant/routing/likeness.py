@@ -1,0 +1,128 @@
+"""How an utterance compares with the examples in the language files. The embedder blocks."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from statistics import fmean
+
+from host_shim.api import Embedder
+from voice_assistant.routing.topics import terms
+from voice_assistant.text.language import known_languages, language
+from voice_assistant.text.stems import stem
+from voice_assistant.text.words import is_unspaced, words
+
+_EMBEDDER_LANGUAGES = ("en",)
+_LONGEST_READ = 2000
+_SIDES = ("work", "aside")
+_OPEN_ENDED = (*_SIDES, "follow_up")
+_CONTROL_INTENTS = {"status": "status", "stop": "cancel", "drop": "cancel"}
+"""Control phrases that serve as examples too, and of what."""
+_NEW_TERM = 0.1
+"""What a likeness loses for each thing that no example of that intent names:
+"add a status page" is no "status update"."""
+_NEIGHBOURS = 5
+_WORD_WEIGHT = 0.01
+"""Brings the log odds of words to the scale of a difference in similarity."""
+_SHARED_TERM = 0.04
+
+
+@dataclass(frozen=True)
+class Match:
+    """The example that an utterance is closest to. A score of 1 is the example itself."""
+
+    score: float
+    intent: str
+    example: str
+
+    def __str__(self) -> str:
+        return f"closest to {self.intent} '{self.example}', score {self.score:.2f}"
+
+
+def closest(text: str, embedder: Embedder | None) -> Match:
+    """The best match among all examples."""
+    text = text[:_LONGEST_READ]
+    if embedder and _can_embed(text):
+        examples = _examples(_EMBEDDER_LANGUAGES)
+        scores = embedder.similarities(text.rstrip(".!? "), [example for _, example in examples])
+    else:
+        examples, mine = _examples(known_languages()), _features(text)
+        theirs = (_example_features(example) for _, example in examples)
+        scores = [2 * len(mine & each) / (len(mine) + len(each)) for each in theirs]
+    named = terms(text)
+    return max(
+        (
+            Match(score - _cost(named, intent), intent, example)
+            for score, (intent, example) in zip(scores, examples, strict=True)
+        ),
+        key=lambda match: match.score,
+    )
+
+
+def work_score(text: str, embedder: Embedder | None, about: str = "") -> float:
+    """Above 0 if it is more like work on a project than like talk in the room.
+
+    To name something in `about`, the work at hand, counts for it.
+    """
+    text = text[:_LONGEST_READ]
+    score = _WORD_WEIGHT * sum(_log_odds().get(feature, 0) for feature in _features(text))
+    score += _SHARED_TERM * len(terms(text) & terms(about))
+    if not _can_embed(text):
+        # Most single characters are in some example, so a little evidence is there by chance.
+        return score - _WORD_WEIGHT
+    if embedder:
+        examples = [each for each in _examples(_EMBEDDER_LANGUAGES) if each[0] in _SIDES]
+        scores = embedder.similarities(text.rstrip(".!? "), [example for _, example in examples])
+        ranked = sorted(zip(scores, examples, strict=True), reverse=True)
+        work, aside = (
+            fmean([value for value, (intent, _) in ranked if intent == side][:_NEIGHBOURS])
+            for side in _SIDES
+        )
+        score += work - aside
+    return score
+
+
+def _can_embed(text: str) -> bool:
+    return all(word[0] < "\u0250" for word in words(text))  # The Latin script
+
+
+@cache
+def _examples(codes: tuple[str, ...]) -> list[tuple[str, str]]:
+    found = []
+    for each in map(language, codes):
+        control = [
+            (intent, each.control.get(name, [])) for name, intent in _CONTROL_INTENTS.items()
+        ]
+        for intent, texts in (*each.examples.items(), *control):
+            found += [(intent, text) for text in texts]
+    return found
+
+
+def _cost(named: set[str], intent: str) -> float:
+    return 0 if intent in _OPEN_ENDED else _NEW_TERM * len(named - _terms_of(intent))
+
+
+@cache
+def _terms_of(intent: str) -> frozenset[str]:
+    texts = (text for each, text in _examples(known_languages()) if each == intent)
+    return frozenset().union(*map(terms, texts))
+
+
+def _features(text: str) -> frozenset[str]:
+    said = [word if is_unspaced(word) else stem(word) for word in words(text)]
+    return frozenset((*said, *map(" ".join, pairwise(said))))
+
+
+_example_features = cache(_features)
+
+
+@cache
+def _log_odds() -> dict[str, float]:
+    """Naive Bayes: how much likelier each word or pair is in work than in talk in the room."""
+    examples = _examples(known_languages())
+    work, aside = (
+        Counter(f for intent, text in examples if intent == side for f in _example_features(text))
+        for side in _SIDES
+    )
+    return {each: math.log((work[each] + 0.5) / (aside[each] + 0.5)) for each in work | aside}
