@@ -1,4 +1,4 @@
-"""A scripted model on loopback that speaks OpenAI chat completions and Anthropic Messages.
+"""A scripted model on loopback that speaks OpenAI's two APIs, Anthropic's and Google's.
 
     gate = threading.Event()
     with ModelServer() as server:
@@ -8,7 +8,7 @@
             Reply(["First chunk. ", gate, "Sent after gate.set()."]),
             Reply(status=429),
         )
-        ...  # OpenAI clients take server.openai_url, Anthropic clients server.url
+        ...  # OpenAI clients take server.openai_url, the others server.url
         assert server.requests[0].last_text == "what the user said"
 
 When the queue is empty, `ModelServer(respond)` asks `respond(request)` for a `Reply` or a string.
@@ -82,22 +82,27 @@ class Request:
 
     @property
     def dialect(self):
-        return "anthropic" if self.path.endswith("/messages") else "openai"
+        return next(name for end, name in _ROUTES.items() if self.path.endswith(end))
 
     @property
     def streamed(self):
-        return bool(self.body.get("stream"))
+        return bool(self.body.get("stream")) or self.dialect == "google"
 
     @property
     def system(self):
-        prompts = [m["content"] for m in self.body["messages"] if m["role"] in _SYSTEM_ROLES]
+        prompts = [m["content"] for m in self._chat if m["role"] in _SYSTEM_ROLES]
         return "\n".join(filter(None, map(_text, [self.body.get("system"), *prompts])))
 
     @property
     def messages(self):
         """The conversation, without the system prompt."""
-        sent = [m for m in self.body["messages"] if m["role"] not in _SYSTEM_ROLES]
+        sent = [m for m in self._chat if m["role"] not in _SYSTEM_ROLES]
         return [message for raw in sent for message in _messages(raw)]
+
+    @property
+    def _chat(self):
+        convert = {"responses": _from_responses, "google": _from_google}.get(self.dialect)
+        return list(convert(self.body)) if convert else self.body["messages"]
 
     def texts(self, role=None):
         return [m.text for m in self.messages if role in (None, m.role)]
@@ -112,7 +117,8 @@ class Request:
 
     @property
     def tool_names(self):
-        return [tool.get("function", tool)["name"] for tool in self.body.get("tools") or ()]
+        groups = (tool.get("functionDeclarations", [tool]) for tool in self.body.get("tools") or ())
+        return [tool.get("function", tool)["name"] for group in groups for tool in group]
 
     def tool(self, suffix):
         """The full name of an offered tool. Agents put an MCP server's name in front of it."""
@@ -120,12 +126,42 @@ class Request:
 
 
 _SYSTEM_ROLES = ("system", "developer")
+_ROUTES = {
+    "/chat/completions": "openai",
+    "/responses": "responses",
+    "/messages": "anthropic",
+    ":streamGenerateContent": "google",
+}
+
+
+def _from_responses(body):
+    yield {"role": "system", "content": body.get("instructions")}
+    for item in body["input"]:
+        if item.get("type") == "function_call":
+            yield {"role": "assistant", "tool_calls": [{"id": item["call_id"], "function": item}]}
+        elif item.get("type") == "function_call_output":
+            yield {"role": "tool", "content": item["output"]}
+        elif "role" in item:
+            yield item
+
+
+def _from_google(body):
+    for content in [{**body.get("systemInstruction", {}), "role": "system"}, *body["contents"]]:
+        role = content["role"].replace("model", "assistant")
+        for part in content.get("parts", ()):
+            if call := part.get("functionCall"):
+                use = {"type": "tool_use", "input": call["args"], "id": "", **call}
+                yield {"role": role, "content": [use]}
+            elif result := part.get("functionResponse"):
+                yield {"role": "tool", "content": json.dumps(result["response"])}
+            else:
+                yield {"role": role, "content": part.get("text")}
 
 
 def _text(content):
     if isinstance(content, str):
         return content
-    return "\n".join(block["text"] for block in content or () if block["type"] == "text")
+    return "\n".join(block["text"] for block in content or () if block["type"].endswith("text"))
 
 
 def _messages(raw):
@@ -147,6 +183,7 @@ class _OpenAI:
     def __init__(self, reply, model):
         self.reply = reply
         self.head = {"id": f"chatcmpl-{next(_ids)}", "created": 1_800_000_000, "model": model}
+        self.head["provider"] = "scripted"  # OpenRouter names the one that it chose.
         self.finish = "length" if reply.length else "tool_calls" if reply.calls else "stop"
         self.usage = {
             "prompt_tokens": INPUT_TOKENS,
@@ -234,6 +271,67 @@ class _Anthropic:
         return f"event: {type}\ndata: {json.dumps({'type': type, **data})}\n\n"
 
 
+class _Responses:
+    """Streams only."""
+
+    def __init__(self, reply, model):
+        self.reply, self.count = reply, itertools.count()
+        self.head = {"id": f"resp_{next(_ids)}", "object": "response", "model": model, "output": []}
+        self.head |= {"created_at": 1_800_000_000, "status": "in_progress"}
+
+    def stream(self, chunks):
+        yield self._event("created", response=self.head)
+        item = {"type": "message", "id": f"msg_{next(_ids)}", "role": "assistant", "content": []}
+        if any(self.reply.chunks):
+            yield self._event("output_item.added", output_index=0, item=item)
+        place = {"item_id": item["id"], "output_index": 0, "content_index": 0}
+        for chunk in chunks:
+            yield self._event("output_text.delta", delta=chunk, logprobs=[], **place)
+        for index, call in enumerate(self.reply.calls, 1):
+            item = {"type": "function_call", "id": f"fc_{call.id}", "call_id": call.id}
+            item |= {"name": call.name, "arguments": call.json}
+            yield self._event("output_item.added", output_index=index, item=item)
+            yield self._event("output_item.done", output_index=index, item=item)
+        if not self.reply.cut:
+            usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+            end = {**self.head, "status": "completed", "usage": usage}
+            if self.reply.length:
+                end |= {
+                    "status": "incomplete",
+                    "incomplete_details": {"reason": "max_output_tokens"},
+                }
+            yield self._event(end["status"], response=end)
+
+    def _event(self, kind, **data):
+        data |= {"type": f"response.{kind}", "sequence_number": next(self.count)}
+        return f"event: response.{kind}\ndata: {json.dumps(data)}\n\n"
+
+
+class _Google:
+    """Streams only."""
+
+    def __init__(self, reply, _):
+        self.reply = reply
+
+    def stream(self, chunks):
+        if self.reply.thought:
+            yield self._event([{"text": self.reply.thought, "thought": True}])
+        for chunk in chunks:
+            yield self._event([{"text": chunk}])
+        for call in self.reply.calls:
+            yield self._event([{"functionCall": {"name": call.name, "args": call.arguments}}])
+        if not self.reply.cut:
+            yield self._event([], finishReason="MAX_TOKENS" if self.reply.length else "STOP")
+
+    def _event(self, parts, **more):
+        candidate = {"content": {"role": "model", "parts": parts}, **more}
+        usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
+        return f"data: {json.dumps({'candidates': [candidate], 'usageMetadata': usage})}\n\n"
+
+
+_WRITERS = {"openai": _OpenAI, "responses": _Responses, "anthropic": _Anthropic, "google": _Google}
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -249,7 +347,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = urlsplit(self.path).path
-        if not path.endswith(("/chat/completions", "/messages")):
+        if path == "/api/generate":  # How Ollama is asked to load a model.
+            self.server.owner.loads.append(json.loads(body))
+            self._wait(self.server.owner.loaded)
+            return self._send(200, "application/json", ['{"done": true, "done_reason": "load"}'])
+        if not path.endswith(tuple(_ROUTES)):
             return self._error(404, f"no such route: {path}")
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(path, headers, json.loads(body))
@@ -258,8 +360,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, request, reply):
         if reply.hold:
             self._wait(reply.hold)
-        dialect = _Anthropic if request.dialect == "anthropic" else _OpenAI
-        writer = dialect(reply, request.body.get("model"))
+        writer = _WRITERS[request.dialect](reply, request.body.get("model"))
         kind = "text/event-stream" if request.streamed else "application/json"
         if reply.status != 200:
             self._error(reply.status, reply.text or "scripted failure")
@@ -304,6 +405,9 @@ class ModelServer:
     def __init__(self, respond=None):
         self.respond = respond
         self.requests = []
+        self.loads = []
+        self.loaded = threading.Event()  # Clear it to hold the answers to `loads`.
+        self.loaded.set()
         self._queue = deque()
         self._lock = threading.Lock()
         self._closed = False

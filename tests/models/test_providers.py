@@ -5,25 +5,27 @@ import pytest
 
 from tests.model_server import ModelServer
 from voice_assistant.errors import BadInputError
-from voice_assistant.models import ModelRouter, build_model, destination
+from voice_assistant.models import ModelRouter, build_model, close_model, destination
 from voice_assistant.routing import RoutingRequest
 
-PROVIDERS = ["openai", "anthropic", "ollama", "deepseek"]
+PROVIDERS = ["openai", "anthropic", "ollama", "deepseek", "google", "openrouter"]
 
 
 async def one_request(server, spec, **options):
     server.queue('{"action": "status"}')
     model = build_model(spec, base_url=server.openai_url, **options)
-    async with model.client:
-        await ModelRouter(model).route(RoutingRequest("well?"))
+    await ModelRouter(model).route(RoutingRequest("well?"))
+    await close_model(model)
     return server.requests[-1]
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 async def test_a_local_server_needs_no_key_and_a_name_may_hold_colons(server, provider):
     request = await one_request(server, f"{provider}:org/qwen3:8b", offline=True)
-    assert request.body["model"] == "org/qwen3:8b"
-    assert request.path == ("/v1/messages" if provider == "anthropic" else "/v1/chat/completions")
+    google = "/v1beta/models/org/qwen3:8b:streamGenerateContent"
+    paths = {"anthropic": "/v1/messages", "google": google}
+    assert request.path == paths.get(provider, "/v1/chat/completions")
+    assert provider == "google" or request.body["model"] == "org/qwen3:8b"
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -33,13 +35,13 @@ async def test_another_server_gets_only_the_key_that_was_given(server, provider,
             monkeypatch.setenv(f"{name}_{suffix}", "ambient")
         headers = "X-Gateway: ambient\nauthorization: Bearer ambient\nx-api-key: ambient"
         monkeypatch.setenv(f"{name}_CUSTOM_HEADERS", headers)
-    keyless = await one_request(server, f"{provider}:m")
-    keyed = await one_request(server, f"{provider}:m", api_key="given\n")
+    keyless = await one_request(server, f"{provider}:org/m")
+    keyed = await one_request(server, f"{provider}:org/m", api_key="given\n")
     assert "ambient" not in str([keyless.headers, keyed.headers])
     assert {"given", "Bearer given"} & set(keyed.headers.values())
 
 
-@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "google"])
 async def test_text_for_a_local_server_avoids_a_proxy(server, provider, monkeypatch):
     with ModelServer() as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
@@ -64,6 +66,8 @@ def test_a_providers_own_host_takes_its_key_variable(provider, monkeypatch):
     ("spec", "base_url", "host"),
     [
         ("openai:m", None, "api.openai.com"),
+        ("google:m", None, "generativelanguage.googleapis.com"),
+        ("openrouter:a/m", None, "openrouter.ai"),
         ("ollama:m", None, None),
         ("ollama:m:120b-cloud", None, "ollama.com"),
         ("openai:m", "http://localhost:8000/v1", None),
@@ -83,6 +87,7 @@ def test_the_destination_is_named_and_offline_refuses_it(spec, base_url, host):
     ("spec", "options", "cause"),
     [
         ("gpt", {}, "PROVIDER:NAME"),
+        ("openrouter:gpt", {}, "MAKER/NAME"),
         ("openai:", {}, "PROVIDER:NAME"),
         ("qwen3:8b", {}, "Unknown model provider 'qwen3'"),
         ("openai:m", {"base_url": "localhost:8000"}, "base URL"),

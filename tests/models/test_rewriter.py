@@ -60,6 +60,17 @@ async def test_the_whole_report_goes_as_data_with_no_cap_and_no_tools(server, mo
     assert request.body.get("max_tokens", request.body.get("max_completion_tokens", 1e9)) >= 4096
 
 
+@pytest.mark.parametrize("model", ["openai"], indirect=True)
+async def test_only_a_brief_gets_the_rules_for_one(server, model):
+    server.queue("Done.", "Done.")
+    await spoken(model)
+    await spoken(model, Report("result", "41 passed.", brief=True), style="Be warm.")
+    full, brief = (request.system for request in server.requests)
+    assert "35 words" not in full
+    assert brief.startswith(full)
+    assert brief.index("35 words") < brief.index("Be warm.")
+
+
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
@@ -77,12 +88,13 @@ async def test_the_whole_report_goes_as_data_with_no_cap_and_no_tools(server, mo
 )
 async def test_each_failure_is_one_line_after_one_try(server, model, reply, cause):
     server.queue(reply)
-    with pytest.raises(ModelError, match=f"^The model scripted failed: .*{cause}"):
+    with pytest.raises(ModelError, match=f"^The model .*scripted failed: .*{cause}"):
         await spoken(model)
     assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("before", [[], ["All "]])
+@pytest.mark.parametrize("model", ["openai", "anthropic"], indirect=True)
 async def test_a_client_timeout_is_named(server, model, before):
     model.client.timeout = 0.05
     never = threading.Event()

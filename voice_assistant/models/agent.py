@@ -24,7 +24,7 @@ from host_shim.api import (
     TurnUsage,
     Usage,
 )
-from voice_assistant.errors import BadInputError, ModelError
+from voice_assistant.errors import BadInputError, ModelError, cause_of
 from voice_assistant.util.deadline import deadline
 
 SESSION_PREFIX = "voice-model-"
@@ -98,11 +98,11 @@ class AgentModel:
                 await self._run(line, call, f"{instructions}\n{text}")
             finally:
                 self._idle[instructions].append(line)
-        except HostError as error:
-            call.fault = str(error)
-        if call.fault:
-            cause = call.fault.strip().partition("\n")[0].rstrip(".")
-            raise ModelError(f"The agent failed as a model: {cause}.")
+            if call.fault:
+                raise ModelError(call.fault)
+        except (HostError, ModelError) as error:
+            cause = cause_of(error).rstrip(".")
+            raise ModelError(f"The agent failed as a model: {cause}.") from error
         return call.usage
 
     async def _take(self, idle: list[_Line]) -> _Line:

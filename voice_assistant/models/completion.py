@@ -1,5 +1,6 @@
 """One streamed model call, with every way that it can go wrong turned into a `ModelError`."""
 
+import asyncio
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING
 from host_shim.api import Usage
 from voice_assistant.errors import ModelError
 from voice_assistant.models.agent import AgentModel
+from voice_assistant.models.providers import start_loading
 
 if TYPE_CHECKING:
     from pydantic_ai import ModelResponse
@@ -46,6 +48,9 @@ async def complete(
         return await model.complete(instructions, text, emit)
     try:
         response = await _stream(model, instructions, text, emit)
+    except asyncio.CancelledError:
+        start_loading(model)  # It may have been unloaded while idle, and too slow for that reason.
+        raise
     except Exception as error:
         # In mid-stream the clients let their HTTP and JSON libraries' errors through.
         raise ModelError(f"The model {model.model_name} failed: {_cause(error)}.") from error
@@ -61,7 +66,8 @@ async def _stream(
     from pydantic_ai.direct import model_request_stream
 
     request = ModelRequest.user_text_prompt(text, instructions=instructions)
-    async with model_request_stream(model, [request]) as stream:
+    # Someone is waiting. pydantic-ai sends the least thinking that the model is known to accept.
+    async with model_request_stream(model, [request], model_settings={"thinking": False}) as stream:
         async for event in stream:
             match event:
                 case (
@@ -73,8 +79,11 @@ async def _stream(
 
 
 def _fault(response: "ModelResponse") -> str | None:
-    if response.finish_reason is None and response.provider_url and not response.provider_details:
+    ended = response.finish_reason or "finish_reason" in (response.provider_details or {})
+    if response.provider_url and not ended:
         return _CUT_SHORT
+    if response.tool_calls:  # Not every API gives that as its reason for ending.
+        return _BAD_ENDINGS["tool_call"]
     empty = not (response.text or "").strip()
     return _BAD_ENDINGS.get(response.finish_reason or "", "it said nothing" if empty else None)
 

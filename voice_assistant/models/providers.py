@@ -1,25 +1,30 @@
 """From `PROVIDER:NAME` to a pydantic-ai model, and to the host that it sends text to."""
 
+import asyncio
 import ipaddress
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import urlsplit
 
 from voice_assistant.errors import BadInputError
 
 if TYPE_CHECKING:
+    import openai
     from pydantic_ai.models import Model
 
 # Each provider's own address, and the variable that holds its key.
 _PROVIDERS = {
     "anthropic": ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
     "deepseek": ("https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    "google": ("https://generativelanguage.googleapis.com", "GOOGLE_API_KEY"),
     "ollama": ("http://127.0.0.1:11434/v1", None),
     "openai": ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "openrouter": ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
 }
 # Without some key the clients would look for credentials on their own.
 _NO_KEY = "none"
+_HTTP_SECONDS = 600  # For Google's client, as the other two have by default.
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,25 @@ def build_model(
     if not (key.isascii() and key.isprintable()):
         # The HTTP client's own complaint would quote the key.
         raise BadInputError(f"The key for {spec} has a character that no key has.")
-    return (_anthropic if endpoint.provider == "anthropic" else _openai)(endpoint, key)
+    builders = {"anthropic": _anthropic, "google": _google, "ollama": _ollama}
+    return builders.get(endpoint.provider, _openai)(endpoint, key)
+
+
+def start_loading(model: "Model") -> "asyncio.Task[None] | None":
+    """Have the model's server load it in the background, if it is of a kind that needs that."""
+    start = getattr(model, "start_loading", None)
+    return start() if start else None
+
+
+async def close_model(model: "Model") -> None:
+    """End the connections of a model from `build_model`."""
+    if loading := getattr(model, "loading", None):
+        loading.cancel()
+        await asyncio.wait([loading])
+    if http_client := getattr(model, "http_client", None):
+        await http_client.aclose()
+    else:
+        await cast(Any, model).client.close()
 
 
 def _endpoint(spec: str, base_url: str | None) -> _Endpoint:
@@ -76,6 +99,8 @@ def _endpoint(spec: str, base_url: str | None) -> _Endpoint:
             f"Unknown model provider {provider!r}: use {', '.join(_PROVIDERS)}, "
             "or openai with a base URL for any compatible server."
         )
+    if provider == "openrouter" and "/" not in name:
+        raise BadInputError(f"{spec!r} names no maker: write openrouter:MAKER/NAME.")
     url = (base_url or _PROVIDERS[provider][0]).strip().rstrip("/")
     try:
         parts = urlsplit(url)
@@ -109,13 +134,8 @@ def _ambient_headers(variable: str) -> list[str]:
     return [line.partition(":")[0].strip() for line in lines if ":" in line]
 
 
-def _openai(endpoint: _Endpoint, key: str) -> "Model":
+def _openai_client(endpoint: _Endpoint, key: str) -> "openai.AsyncOpenAI":
     import openai
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.deepseek import DeepSeekProvider
-    from pydantic_ai.providers.ollama import OllamaProvider
-    from pydantic_ai.providers.openai import OpenAIProvider
 
     headers: dict[str, Any] = {}
     if not (endpoint.provider == "openai" and endpoint.own):
@@ -130,13 +150,51 @@ def _openai(endpoint: _Endpoint, key: str) -> "Model":
         http_client=openai.DefaultAsyncHttpxClient(**_http_options(endpoint)),
     )
     _ = client.chat.completions  # imported on first use, which would stall the first utterance
-    providers = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider, "openai": OpenAIProvider}
-    return OpenAIChatModel(
-        endpoint.name,
-        provider=providers[endpoint.provider](openai_client=client),
-        # By default a stream that just stops is taken for a finished one.
-        profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True),
+    return client
+
+
+def _openai(endpoint: _Endpoint, key: str) -> "Model":
+    from pydantic_ai.models.openai import (
+        OpenAIChatModel,
+        OpenAIResponsesModel,
+        OpenAIResponsesModelSettings,
     )
+    from pydantic_ai.models.openrouter import OpenRouterModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.deepseek import DeepSeekProvider
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+    name, client = endpoint.name, _openai_client(endpoint, key)
+    if endpoint.provider == "openai" and endpoint.own:
+        # On Chat Completions its newer models refuse tools while they reason.
+        _ = client.responses  # as above
+        # This API would otherwise keep each request for later retrieval.
+        settings = OpenAIResponsesModelSettings(openai_store=False)
+        provider = OpenAIProvider(openai_client=client)
+        return OpenAIResponsesModel(name, provider=provider, settings=settings)
+    # By default a stream that just stops is taken for a finished one.
+    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    if endpoint.provider == "openrouter":
+        router = OpenRouterProvider(openai_client=client)
+        return OpenRouterModel(name, provider=router, profile=profile)
+    kind = DeepSeekProvider if endpoint.provider == "deepseek" else OpenAIProvider
+    return OpenAIChatModel(name, provider=kind(openai_client=client), profile=profile)
+
+
+def _ollama(endpoint: _Endpoint, key: str) -> "Model":
+    from voice_assistant.models.ollama import OllamaModel
+
+    return OllamaModel(endpoint.name, _openai_client(endpoint, key))
+
+
+def _google(endpoint: _Endpoint, key: str) -> "Model":
+    import httpx2
+
+    from voice_assistant.models.google import GeminiModel
+
+    client = httpx2.AsyncClient(timeout=_HTTP_SECONDS, **_http_options(endpoint))
+    return GeminiModel(endpoint.name, endpoint.url, key, client)
 
 
 def _anthropic(endpoint: _Endpoint, key: str) -> "Model":

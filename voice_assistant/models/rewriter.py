@@ -23,10 +23,13 @@ class ModelRewriter:
         self._model = model
         self.style = style
 
-    @property
-    def _instructions(self) -> str:
-        manner = "\n" + prompt("style").format(style=self.style.strip())
-        return prompt("rewrite") + (manner if self.style.strip() else "")
+    def _instructions(self, report: "Report") -> str:
+        parts = [prompt("rewrite")]
+        if report.brief:
+            parts.append(prompt("brief"))
+        if style := self.style.strip():
+            parts.append(prompt("style").format(style=style))
+        return "\n".join(parts)
 
     async def rewrite(self, report: "Report") -> AsyncGenerator[str | Usage, None]:
         """Yield the text as it comes, then its usage. After a `ModelError` the text is partial."""
@@ -37,13 +40,14 @@ class ModelRewriter:
             "type": report.type,
             "detail": report.detail,
         }
+        instructions = self._instructions(report)
         pieces: asyncio.Queue[str | Usage | Exception | None] = asyncio.Queue()
         scope = anyio.CancelScope()
 
         async def call() -> None:
             try:
                 with scope:
-                    usage = await complete(self._model, self._instructions, data, pieces.put_nowait)
+                    usage = await complete(self._model, instructions, data, pieces.put_nowait)
                     if usage:
                         pieces.put_nowait(usage)
             except Exception as error:

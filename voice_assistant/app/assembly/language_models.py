@@ -1,5 +1,6 @@
 """The language models that the user named, one for each role. Nothing else selects one."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING, Any, cast
@@ -13,8 +14,10 @@ from voice_assistant.models import (
     ModelRouter,
     agent_model,
     build_model,
+    close_model,
     destination,
 )
+from voice_assistant.models.providers import start_loading
 from voice_assistant.settings import VoiceSettings
 
 if TYPE_CHECKING:
@@ -55,7 +58,12 @@ class LanguageModels:
     @hookimpl(tryfirst=True)
     def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:
         self._host.host = host
-        return self._closing_clients()
+        return self._open_clients()
+
+    async def warm(self) -> None:
+        """Wait until the models that answer against a deadline are loaded. It has no limit."""
+        if loads := self._start_loading():
+            await asyncio.wait(loads)
 
     def plugin_settings(self) -> VoiceSettings:
         longer = {
@@ -105,6 +113,11 @@ class LanguageModels:
             self._clients[spec] = model
         return self._clients[spec]
 
+    def _start_loading(self) -> list[asyncio.Task[None]]:
+        timed = {self._specs.get(role) for role in _DEADLINES}
+        loads = (start_loading(model) for spec, model in self._clients.items() if spec in timed)
+        return [load for load in loads if load]
+
     def _agent_seconds(self, role: str) -> float:
         deadline = _DEADLINES[role]
         given = deadline in self._settings.model_fields_set
@@ -120,10 +133,11 @@ class LanguageModels:
         return settings.base_url, settings.api_key.get_secret_value() if settings.api_key else None
 
     @asynccontextmanager
-    async def _closing_clients(self) -> AsyncIterator[None]:
+    async def _open_clients(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             for model in self._clients.values():
-                stack.push_async_callback(cast(Any, model).client.close)
+                stack.push_async_callback(close_model, model)
+            self._start_loading()
             yield
 
 
