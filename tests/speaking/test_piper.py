@@ -9,6 +9,8 @@ from voice_assistant.errors import VoiceError
 from voice_assistant.speaking import SAMPLE_RATE
 from voice_assistant.speaking.pcm import GAP_SECONDS
 from voice_assistant.speaking.piper import PiperVoice
+from voice_assistant.speaking.speakable import speakable
+from voice_assistant.speaking.spelling import spelled
 from voice_assistant.util.downloads import fetch
 
 pytest.importorskip("piper")
@@ -35,6 +37,38 @@ async def test_counts_are_heard_as_written(voice, text, tmp_path):
     digits = re.sub(r"[a-z]+", lambda word: NUMBERS.get(word[0], " "), heard)
     assert re.findall(r"\d+", digits) == re.findall(r"\d+", text)
     assert "failed" in heard
+
+
+async def heard_of(voice, text, path):
+    pcm = b"".join([(await voice.synthesize(sentence)).pcm for sentence in speakable(text)])
+    return hear(write_audio(path / "reply.wav", pcm, SAMPLE_RATE)).lower()
+
+
+@pytest.mark.parametrize(
+    ("text", "meaning"),
+    [
+        (
+            "<think>Maybe.</think>\n- ✅ Unit tests\n- ❌ Login tests\n- ☐ Release\n\n"
+            "The limit is ~~80~~ 90. It takes <5 ms, covers >90% and needs python>=3.11.",
+            r"^(passed|past)\W+unit tests\W+failed\W+log.?in tests\W+not done\W+release\W+"
+            r"the limit is 90.*under (5|five) milliseconds.*over 90.*3\.11 or later",
+        ),
+        (
+            "It cost $12.50. It began at 8:00 on 2027-03-09. The build took 3m 20s. "
+            "The rest needs 2-3 hrs. Coverage went 71%→84%.",
+            r"\$12\.50.*(8|eight) o.clock.*march 9.*2027.*(3|three) minutes,? 20 seconds"
+            r".*(2|two)( to |-)(3|three) hours.*71% to 84%",
+        ),
+    ],
+)
+async def test_marks_and_figures_are_heard_with_their_meaning(voice, text, meaning, tmp_path):
+    assert re.search(meaning, await heard_of(voice, text, tmp_path))
+
+
+async def test_a_spelled_name_is_heard_with_its_capitals_and_separators(voice, tmp_path):
+    heard = await heard_of(voice, spelled("My_app/a-2.js", "en"), tmp_path)
+    letters = re.sub(r"[^a-z0-9]", "", heard).replace("two", "2")
+    assert letters == "capitalmyunderscoreappslashadash2dotjs"
 
 
 async def test_a_sentence_sounds_the_same_every_time_even_side_by_side(voice):

@@ -1,21 +1,9 @@
 """Written words as a voice should say them. What is shown and logged stays as it was written."""
 
 import re
-from collections.abc import Callable
 
-_UNITS = {
-    "ns": "nanosecond",
-    "µs": "microsecond",
-    "ms": "millisecond",
-    "s": "second",
-    "min": "minute",
-    "kb": "kilobyte",
-    "mb": "megabyte",
-    "gb": "gigabyte",
-    "kib": "kibibyte",
-    "mib": "mebibyte",
-    "gib": "gibibyte",
-}
+from voice_assistant.speaking.figures import FIGURES, Rules
+
 _SIGNS = {
     "->": "to",
     "=>": "to",
@@ -34,13 +22,7 @@ _SIGNS = {
 }
 _WORDS = {"py": "pie", "pytest": "pie test", "mypy": "my pie", "json": "jason", "yml": "yaml"}
 
-
-def _unit(found: re.Match[str]) -> str:
-    return f"{found[1]} {_UNITS[found[2].lower()]}{'' if found[1] == '1' else 's'}"
-
-
-_Rules = list[tuple[str, str | Callable[[re.Match[str]], str]]]
-_ENGLISH: _Rules = [
+_ENGLISH: Rules = [
     # With no noun to lean on, "8 failed, 2 passed" sounds like "it failed to pass". Every count in
     # the list gets the same words, or the second would seem to be a part of the first.
     (
@@ -49,12 +31,9 @@ _ENGLISH: _Rules = [
     ),
     (r"\be\.g\.", "for example"),
     (r"\bi\.e\.", "that is"),
-    # Not "the 1990s", and not "404s".
-    (r"(?<![\w.])(?!\d{3,4}s)(\d+(?:\.\d+)?) ?([nµm]?s|min|[kKMG]i?B)\b", _unit),
+    *FIGURES,
     (r"(?<= )(?:[-=]>|→|[=!<>]=|[<>=]|\*\*?|&&|\|\|)(?= )", lambda found: _SIGNS[found[0]]),
     (r"(?<=\d)\*(?=\d)", " times "),
-    (r"(?<!\S)-(?=\d)", "minus "),
-    (r"(?<!\S)~(?=\d)", "about "),
     (r"(?<=\w)<(?=\w)", " of "),
     (r"(\.[a-z]{1,4}):(\d+)", r"\1, line \2"),
     (r"\b(\d+|v\d+)((?:\.\d+){2,})", lambda found: found[0].replace(".", " point ")),
@@ -63,7 +42,15 @@ _ENGLISH: _Rules = [
     (r"(?<=[a-z]{2})(?=[A-Z][a-z])", " "),
     (rf"(?<![^\W_])(?:{'|'.join(_WORDS)})(?![^\W_])", lambda found: _WORDS[found[0]]),
 ]
-_ANY_LANGUAGE: _Rules = [
+_CHINESE: Rules = [
+    (r"(?:<=|≤) ?(?=\d)", "不超过"),
+    (r"(?:>=|≥) ?(?=\d)", "不低于"),
+    (r"< ?(?=\d)", "小于"),
+    (r"(?<![-=])> ?(?=\d)", "大于"),
+    (r"(?<=[\d%]) ?(?:→|[-=]>) ?(?=\d)", "到"),
+]
+_BY_LANGUAGE = {"en": _ENGLISH, "zh": _CHINESE}
+_ANY_LANGUAGE: Rules = [
     (r"::", ", "),
     # Brackets go too because Piper and eSpeak would read "[[x]]" as phonemes.
     (r"[_\[\]{}<>|`\x00-\x1f]+", " "),
@@ -72,6 +59,6 @@ _ANY_LANGUAGE: _Rules = [
 
 
 def pronounce(text: str, language: str) -> str:
-    for pattern, replacement in (_ENGLISH if language == "en" else []) + _ANY_LANGUAGE:
+    for pattern, replacement in _BY_LANGUAGE.get(language, []) + _ANY_LANGUAGE:
         text = re.sub(pattern, replacement, text)
     return text.strip()
