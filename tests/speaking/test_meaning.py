@@ -49,6 +49,12 @@ TABLES = [
         f"{TABLE} | Suite: s1, Errors: 2. | The other rows have Errors: 0.",
     ),
     (table("1 s", "2 s", "**FAIL**", "3 s", "4 s"), f"{TABLE} | Suite: s2, Status: FAIL."),
+    (
+        table("ok", "FAIL", "ok", "crashed", "ok"),
+        f"{TABLE} | Suite: s1, Status: FAIL. | Suite: s3, Status: crashed."
+        " | The other rows have Status: ok.",
+    ),
+    (table("**❌**[^1]", "~~❌~~ ✅"), "Suite: s0, Status: failed. | Suite: s1, Status: passed."),
     (table(1, 2, 3, 4, 5), TABLE),
     ("| | Old |\n|-|-|\n| | 1 |", "Old: 1."),
 ]

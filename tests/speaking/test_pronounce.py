@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from voice_assistant.speaking.pronounce import pronounce
 
@@ -32,12 +34,19 @@ from voice_assistant.speaking.pronounce import pronounce
         ("2027-03-09, 2027-13-09", "March 9th, 2027, 2027-13-09"),
         ("2027-03-22T08:15:00Z", "March 22nd, 2027 at 8 15 U T C"),
         ("2-3 hrs, 10%–20%, $5-$9", "2 to 3 hours, 10% to 20%, 5 dollars to 9 dollars"),
+        ("Python 3.9-3.12", "Python 3.9 to 3.12"),
         ("CVE-2024-3094, 555-1234, 1e-5, 3-2", "CVE-2024-3094, 555-1234, 1e-5, 3-2"),
         ("71%→84%, 2x, 10k, 5 MB/s", "71% to 84%, 2 times, 10 thousand, 5 megabytes per second"),
     ],
 )
 def test_code_is_said_as_people_say_it(written, said):
     assert pronounce(written, "en") == said
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*"019.,:-–$<>=~ msT٣", "00", "2027-03-09", "ab"])).map("".join))
+def test_no_figure_makes_it_fail_or_leaves_a_bracket_for_the_voice(text):
+    assert not set(pronounce(text, "en")) & set("<>")
 
 
 def test_other_languages_get_no_english_words():

@@ -132,6 +132,18 @@ FRAGMENTS = [
     *"\n\n\n\r\t  .!?。”“*_`[]()|#>-<\\&\x1b\x07中🎉",
     *("```", "~~~", "**", "    ", "1. ", "- ", "|---|", "\x1b[", "\x1b]", "31m", "e.g.", "etc. "),
     *("J. ", "The", "word", "3.14", "http://a.b", "](", "72a3277cd", "&#27;", "long, " * 50),
+    *(
+        "~~",
+        "✅",
+        "❌",
+        "☑",
+        "☒",
+        "<think>Hm. </think>",
+        "<think>",
+        "<thi",
+        "a/b/c/d.py",
+        "| a | b |\n",
+    ),
 ]
 markdown = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=60).map("".join)
 

@@ -87,9 +87,11 @@ def _money(found: re.Match[str]) -> str:
 
 
 def _range(found: re.Match[str]) -> str:
-    low, high = (float(number.replace(",", "")) for number in found.groups())
-    telephone = re.fullmatch(r"\d{3}-\d{4}", found[0]) and not found[2].endswith("00")
-    return re.sub("[-–]", " to ", found[0]) if low < high and not telephone else found[0]
+    low, high = (number.replace(",", "") for number in found.groups())
+    # As a version, 3.9 comes before 3.12.
+    rises = float(low) < float(high) or (low.split(".")[0] == high.split(".")[0] and low != high)
+    telephone = re.fullmatch(r"\d{3}-\d{4}", found[0]) and not high.endswith("00")
+    return re.sub("[-–]", " to ", found[0]) if rises and not telephone else found[0]
 
 
 def _version_bound(found: re.Match[str]) -> str:

@@ -51,7 +51,9 @@ def with_marks_said(text: str, language: Language) -> str:
     if not (first := _MARK.search(text)):
         return text
     # In "✅ lint ❌ tests" the first mark shows on which side of its subject each one stands.
-    leading = bool(_OPENS_CLAUSE.search(text[: first.start()])) and text[first.end() :][:1] != ","
+    leading = (
+        bool(_OPENS_CLAUSE.search(text[: first.start()])) and text[first.end() :][:1] not in ",/"
+    )
     return _MARK.sub(lambda found: _said(found, language, leading), text).strip()
 
 

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 
-from voice_assistant.speaking.marks import TROUBLE, with_marks_said
+from voice_assistant.speaking.marks import MARKS, TROUBLE
+from voice_assistant.speaking.plain import plain
 from voice_assistant.text.language import Language
 
 Row = list[str]
@@ -12,6 +13,7 @@ _DELIMITER_CELL = re.compile(r":?-+:?")
 _SMALL_ROWS, _SMALL_COLUMNS, _SMALL_ROW_LENGTH = 4, 4, 300
 _MOST_SAID = 6
 _STATUS_LENGTH = 20
+_BLANK = "-–— "
 
 
 def is_delimiter(line: str) -> bool:
@@ -32,21 +34,24 @@ def table_lines(lines: list[str], language: Language) -> list[str]:
 
 
 def _standing_out(header: Row, rows: list[Row], language: Language) -> list[str]:
-    """The rows in trouble. Where none is marked so, those that differ from most of the others."""
+    """The rows in trouble and, while there is room, those that differ from most of the others."""
     failed = re.compile(rf"\W*{re.escape(language.say('mark_failed').removesuffix('ed'))}", re.I)
-    chosen = [row for row in rows if any(TROUBLE & set(c) or failed.match(c) for c in row)]
-    usual = []
+    troubled = {
+        at for at, row in enumerate(rows) if any(TROUBLE & set(c) or failed.match(c) for c in row)
+    }
+    chosen, usual = troubled, ""
     for column, value in _usual_values(rows):
-        odd = [row for row in rows if _at(row, column) != value]
-        if len(odd) <= _MOST_SAID and (not chosen or chosen == odd):
-            chosen = odd
-            cell = _labelled([_at(header, column)], [value], language)
-            usual = [language.say("table_others", cell=cell)] if any(map(str.isalnum, cell)) else []
-            break
-    said = [_labelled(header, row, language) for row in chosen[:_MOST_SAID]]
+        odd = {at for at, row in enumerate(rows) if row[column] != value}
+        if len(chosen | odd) <= _MOST_SAID and (not troubled or troubled & odd):
+            chosen = chosen | odd
+            if not usual and value.strip(_BLANK):
+                usual = _labelled([_at(header, column)], [value], language)
+    said = [_labelled(header, rows[at], language) for at in sorted(chosen)[:_MOST_SAID]]
     if len(chosen) > _MOST_SAID:
         said.append(language.say("table_more", count=len(chosen)))
-    return said + usual
+    if usual and len(chosen) < len(rows):
+        said.append(language.say("table_others", cell=usual))
+    return said
 
 
 def _usual_values(rows: list[Row]) -> list[tuple[int, str]]:
@@ -69,7 +74,11 @@ def _cells(line: str) -> Row:
 
 
 def _labelled(header: Row, row: Row, language: Language) -> str:
-    pairs = ((_at(header, column), cell) for column, cell in enumerate(row) if cell.strip("-–— "))
-    return ", ".join(
-        ": ".join(with_marks_said(text, language) for text in pair if text) for pair in pairs
-    )
+    pairs = ((_at(header, column), cell) for column, cell in enumerate(row) if cell.strip(_BLANK))
+    return ", ".join(": ".join(_cell(text, language) for text in pair if text) for pair in pairs)
+
+
+def _cell(text: str, language: Language) -> str:
+    """A mark is read within its cell, as in the whole row it could seem to label the next one."""
+    marked = len(text) <= _SMALL_ROW_LENGTH and MARKS.keys() & set(text)
+    return plain(text, language) if marked else text
