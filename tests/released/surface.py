@@ -24,7 +24,9 @@ NAMED = {
     "voice_assistant.listening": "Ear",
     "voice_assistant.listening.listener": "Listener",
     "voice_assistant.listening.whisper": "Transcriber",
-    "voice_assistant.models": "ModelRewriter ModelRouter agent_model build_model destination",
+    "voice_assistant.models": (
+        "ModelRewriter ModelRouter agent_model build_model close_model destination"
+    ),
     "voice_assistant.models.providers": "build_model",
     "voice_assistant.rewrite": "Report Rewriter",
     "voice_assistant.routing": "Router RoutingRequest",

@@ -2,6 +2,7 @@
 
 import pytest
 
+from voice_assistant.speaking.plain import as_code
 from voice_assistant.speaking.speakable import SentenceStream, speakable
 from voice_assistant.speaking.thoughts import without_thoughts
 
@@ -101,6 +102,14 @@ def test_failing_rows_past_the_first_few_are_counted():
     said = speakable(table(*"✅" * 50, *"❌" * 20))
     assert said[1] == "Suite: s50, Status: failed."
     assert said[7:] == ["In all, 20 rows need a look."]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["rm x;</think> ls", "echo ~~a; rm x~~ <s>b</s>", "rm /srv/a/b/c.txt; echo `date` Done. Now"],
+)
+def test_a_command_given_as_code_is_said_whole(command):
+    assert speakable(f"May I run {as_code(command)}?") == [f"May I run {command}?"]
 
 
 def test_marks_are_in_the_language():

@@ -62,11 +62,11 @@ _NOT_HEX = re.compile(r"\d{1,3}e\d{1,3}|\d+[bdf]|ed25519", re.I)
 
 
 def plain(markdown: str, language: Language) -> str:
-    text = _STRUCK_HTML.sub("", markdown)
+    text = markdown
     if _NEEDS_PARSER.search(text):
         text = _words(_PARSER.parseInline(text)[0].children or [])
     text = _URL.sub(lambda _: language.say("link"), text)
-    text = _REFERENCE.sub(r"\1", _TAG.sub(" ", text))
+    text = _REFERENCE.sub(r"\1", _TAG.sub(" ", _STRUCK_HTML.sub("", text)))
     text = _LITERAL.sub(lambda found: found[0].translate(_HIDE), _PAIR.sub(r"\2", text))
     text = _RULE.sub(" ", _MARK.sub("", text)).translate(_SHOW)
     text = with_short_names(text).translate(_SHOW_SLASHES)
@@ -74,6 +74,12 @@ def plain(markdown: str, language: Language) -> str:
     text = _TOKEN.sub(lambda found: _mention(found, language), text)
     text = with_marks_said(" ".join(text.replace("➡", "→").split()), language)
     return re.sub(r" (?=, |[,.!?]$)", "", " ".join(text.split()))
+
+
+def as_code(text: str) -> str:
+    """`text` as inline code, so that no part of a command is taken for a tag or for struck text."""
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{ticks} {' '.join(text.split())} {ticks}"
 
 
 def _words(tokens: list[Token]) -> str:
