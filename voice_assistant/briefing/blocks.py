@@ -2,23 +2,32 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from voice_assistant.speaking.marks import MARKS, with_marks_said
 from voice_assistant.speaking.speakable import speakable
+from voice_assistant.speaking.thoughts import without_thoughts
+from voice_assistant.text.language import language as load_language
 
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 
 # Inline markup is left to `speakable`, so only the blocks that are spoken pay for it.
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table")
 _PARSER.disable(["inline", "reference"])
-_THOUGHTS = re.compile(r"\A(?:(?!<think>).)*?(?<!`)</think>|(?<!`)<think>.*?(?:</think>|\Z)", re.S)
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.S | re.M)
-_BULLET = re.compile(r"^( *)• ", re.M)
-_BOLD_LINE = re.compile(r"(\*\*|__)[^*_\n.?。？]{1,60}\1[:：]?")
+# Lines that people mean as list items, and Markdown does not: "• Tests", "❌ Tests", "B) Wait".
+_BULLET = re.compile(
+    rf"^( *)(?:• |(?=[{''.join(MARKS)}]|[*_(]*(?:[A-Z][a-z]+ )?[A-H][*_]*[.):][*_]* ))", re.M
+)
+_FINISHED = re.compile(r"[.!?…。！？][\"')”’」』）]*$")
+_ORDINAL = re.compile(r"[*_]*(?:[^\W\d]+ )?(\d{1,3})(?:[.):：](?!\d)| [-–—]|[*_]*$)")
+_BOLD_LINE = re.compile(r"(\*\*|__)(?:\d+\. )?[^*_\n.?。？]{1,60}\1[:：]?")
+# A line break is a mere wrap after a full line, or before a small letter. Others end a sentence.
+_WRAP = re.compile(r"(?<=[^\n]{60})(?<![^\n]{81})\n *|\n *(?=[a-z]+[ ,.)\]-])")
+_LONGEST_STATEMENT = 500
 
 
 @dataclass(eq=False)
@@ -35,24 +44,61 @@ class Block:
     """The same for all the items of one list, or all the rows of one table."""
     number: int | None = None
     cells: list[str] = field(default_factory=list)
+    _sentences: list[str] | None = None
 
-    @cached_property
+    @property
     def sentences(self) -> list[str]:
-        marker = {"heading": "# ", "item": "- ", "row": "- "}.get(self.kind, "")
-        if self.number is not None:
-            marker = f"{self.number}. "
-        return speakable(f"{marker}{self.markdown}\n\n", self.language)
+        # Python 3.11's `cached_property` has one lock for all blocks, which a huge one would hold.
+        if self._sentences is None:
+            marker = {"heading": "# ", "item": "- ", "row": "- "}.get(self.kind, "")
+            if self.number is not None:
+                marker = f"{self.number}. "
+            text = _WRAP.sub(" ", self.markdown) if self.is_prose else self.markdown
+            self._sentences = speakable(f"{marker}{text}\n\n", self.language)
+        return self._sentences
+
+    @property
+    def statements(self) -> list[str]:
+        """The sentences again, with the parts of an overlong one joined."""
+        joined: list[str] = []
+        for part in self.sentences:
+            if joined and len(joined[-1]) < _LONGEST_STATEMENT and not _FINISHED.search(joined[-1]):
+                joined[-1] += " " + part
+            else:
+                joined.append(part)
+        return joined
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind in ("paragraph", "item")
+
+    @property
+    def is_nested(self) -> bool:
+        return self.parent is not None and self.parent.kind == "item"
+
+    @property
+    def ordinal(self) -> int | None:
+        """The 2 of a heading such as "2. Build" or "Step 2: Build"."""
+        found = _ORDINAL.match(self.markdown)
+        return int(found[1]) if found else None
 
     def is_within(self, other: "Block") -> bool:
         return self.parent is not None and (self.parent is other or self.parent.is_within(other))
 
 
+def visible(detail: str) -> str:
+    """The report without a model's thoughts or a template's comments."""
+    if "<th" in detail or "</th" in detail:  # The filter is slow on a huge report.
+        detail = without_thoughts(detail)
+    return _COMMENT.sub("", detail)
+
+
 def parse(detail: str, language: str) -> list[Block]:
-    """The blocks in reading order, without a model's thoughts or a template's comments."""
-    if "think>" in detail:
-        detail = _THOUGHTS.sub("", detail)
+    """The blocks in reading order."""
+    if "☑" in detail:  # As `speakable` reads it, which here sees one block at a time.
+        detail = detail.replace("☒", "☐")
     reader = _Reader(language)
-    for token in _PARSER.parse(_BULLET.sub(r"\1- ", _COMMENT.sub("", detail))):
+    for token in _PARSER.parse(_BULLET.sub(r"\1- ", visible(detail))):
         reader.read(token)
     return reader.blocks
 
@@ -99,7 +145,8 @@ class _Reader:
     def _introduction(self) -> Block | None:
         if self._lists:
             return self._lists[-1].item
-        return self.blocks[-1] if self.blocks and self.blocks[-1].kind == "paragraph" else None
+        last = self.blocks[-1] if self.blocks else None
+        return last if last and last.kind == "paragraph" else None
 
     def _add(self, kind: Kind, markdown: str) -> Block:
         parent = self._lists[-1].item if self._lists else None
@@ -129,6 +176,11 @@ class _Reader:
             self._columns = cells
             return
         pairs = zip(self._columns, cells, strict=False)
-        text = ", ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
-        row = self._add("row", text)
+        language = load_language(self._language)
+        labelled = (
+            ": ".join(with_marks_said(text, language) for text in pair if text)
+            for pair in pairs
+            if pair[1].strip("-–— ")
+        )
+        row = self._add("row", ", ".join(labelled))
         row.group, row.cells = self._group, cells
