@@ -93,6 +93,13 @@ def show(result: Result) -> None:
         print(f"    wrong question: {Outline(result.report['detail']).question()}")
 
 
+def ideal_seconds(report: dict) -> float:
+    """Of the shortest whole sentence for each item, and nothing else."""
+    said = [sentence for section in Outline(report["detail"]).sections for sentence in section]
+    holders = ([s for s in said if is_heard(item, [s])] for item in report["must_hear"])
+    return sum(map(seconds, {min(found, key=len) for found in holders if found})) + MORE_SECONDS
+
+
 def cost(reports: list[dict], embedder: MiniLM) -> None:
     text = "\n\n".join(report["detail"] for report in reports)
     huge = (text * (2**20 // len(text) + 1))[: 2**20]
@@ -123,6 +130,9 @@ def main() -> None:
     if arguments.full:
         whole = [sum(map(seconds, speakable(report["detail"]))) for report in reports]
         print(f"whole reports: median {statistics.median(whole):.0f} s")
+        ideal = list(map(ideal_seconds, reports))
+        within = share([each <= LIMIT_SECONDS for each in ideal])
+        print(f"labelled sentences: median {statistics.median(ideal):.1f} s, in the limit {within}")
         cost(reports, model)
 
 
