@@ -2,11 +2,9 @@
 
 from tests.agents.script import Run
 
-ASKING = {"claude": "default", "codex": "read-only", "gemini": "default"}
-
 
 async def test_a_command_waits_for_a_spoken_yes(agent, model, voice):
-    await voice.open(ASKING[agent.name])
+    await voice.open("ask")
     model.queue(Run("touch ran", escalate=True), "It ran.")
     task = await voice.delegate("Make the file.")
     await voice.asked()

@@ -28,6 +28,7 @@ from voice_assistant.app.settings import config_file
         (("ask", "hi", "--agent", "model"), 2, "needs --model"),
         (("ask", "hi", "--agent", "acp:absent-program"), 1, "absent-program"),
         (("ask", "hi", "--agent", "dsh", "--offline"), 2, "offline"),
+        (("ask", "hi", "--permission-mode", "plan"), 2, "ask, allow, read-only"),
         (("ask", "hi", "--model", "openai:any"), 2, "OPENAI_API_KEY"),
         (("ask", "hi", "--voice", "nobody"), 2, "no voice"),
         (("ask", "hi", "--workspace", "absent"), 2, "no folder"),

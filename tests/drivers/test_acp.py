@@ -153,6 +153,22 @@ async def test_with_no_tools_every_request_is_denied_unasked(scripted):
         assert received(rig, "session/new")[0]["params"]["mcpServers"] == []
 
 
+@pytest.mark.parametrize(
+    ("mode", "answered", "asked"),
+    [
+        ("ask", ["reject_once"] * 2, ["c", "f"]),
+        ("allow", ["allow_once"] * 2, []),
+        ("read-only", ["reject_once"] * 2, ["f"]),
+    ],
+)
+async def test_the_shared_modes_need_no_mode_of_the_agent_s(scripted, mode, answered, asked):
+    fetch = {"toolCallId": "f", "title": "Fetch", "kind": "fetch"}
+    async with scripted(permission_mode=mode) as rig:
+        await rig.complete(script(["ask", COMMAND], ["ask", fetch]))
+        assert (answers(rig), [call.id for call in rig.asked]) == (answered, asked)
+        assert not received(rig, "session/set_mode")
+
+
 async def test_scoped_tools_are_served_only_with_the_token_and_in_a_turn(scripted):
     def process_state():
         loggers = map(logging.getLogger, ("", "uvicorn", "uvicorn.access", "uvicorn.error", "mcp"))
@@ -368,7 +384,8 @@ async def test_an_unknown_mode_lists_those_there_are(scripted):
         end = await rig.run(script())
         assert not received(rig, "session/prompt")
     assert end.cause == (
-        "The agent has no permission mode 'reckless'. Choose from careful, bold, no-tools."
+        "The agent has no permission mode 'reckless'. Choose from careful, bold, "
+        "ask, allow, read-only, no-tools."
     )
 
 

@@ -13,6 +13,10 @@ def call(**fields):
     return agent_call
 
 
+def named_by_gemini(server, tool):
+    return {"_meta": {"gemini-cli": {"mcp": {"server_name": server, "tool_name": tool}}}}
+
+
 def at(*paths):
     return [{"path": path} for path in paths]
 
@@ -64,6 +68,9 @@ def test_the_detail_is_the_exact_command_or_change():
         ({"title": "hostshim: tell", "kind": "execute", "rawInput": {"server": "hostshim"}}, True),
         ({"title": "hostshim: tell", "kind": "execute", "rawInput": {"command": "x"}}, False),
         ({"title": "hostshim_tell", "kind": "edit"}, False),
+        ({"title": "tell(detail: Done.)", **named_by_gemini("hostshim", "tell")}, True),
+        ({"title": "hostshim_tell", **named_by_gemini("other", "tell")}, False),
+        ({"title": "hostshim_tell", **named_by_gemini("hostshim", "shout")}, False),
         ({"title": "mcp__other__tell"}, False),
         ({"title": "hostshim_tell_everyone"}, False),
     ],

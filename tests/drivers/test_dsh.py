@@ -206,35 +206,35 @@ async def test_in_ask_mode_a_write_waits_for_permission(dsh, model):
         assert "own words" not in rig.streamed
 
 
-async def test_in_read_only_mode_the_harness_itself_asks_to_write(dsh, model):
+async def test_the_mode_decides_a_request_to_leave_the_sandbox(dsh, model):
     wider = {"sandbox_permissions": "workspace-write", "justification": "The user wants it."}
+    outside = wider | {"sandbox_permissions": "danger-full-access"}
     async with dsh(permission_mode="read-only") as rig:
-        model.queue(write("a.txt"), write("a.txt", **wider), "Denied.")
+        rig.allow = True
+        model.queue(write("a.txt"), write("a.txt", **wider), write("a.txt", **outside), "Denied.")
         await rig.complete("Write it.")
         assert not (rig.workspace / "a.txt").exists()
-        assert [call.summary for call in rig.asked] == ["write a.txt"]
-
-        rig.allow = True
-        model.queue(write("a.txt", **wider), "Written.")
-        await rig.complete("Try again.")
-        assert (rig.workspace / "a.txt").read_text() == "hello\n"
-
-        rig.answer = anyio.Event()
-        model.queue(write("b.txt", **wider | {"sandbox_permissions": "danger-full-access"}))
-        await rig.send("And another.")
-        await rig.until(lambda: len(rig.asked) == 3)
-        assert rig.asked[2].summary == "write b.txt outside the sandbox"
-        assert rig.asked[2].name != rig.asked[0].name
-        await rig.cancel()
-        assert (await rig.end()).reason == "aborted"
-        assert rig.withdrawn == rig.asked[2:]
-        assert not (rig.workspace / "b.txt").exists()
+        assert not rig.asked
 
     # The mode of one run is not left behind for the next.
     async with dsh() as rig:
-        model.queue(write("c.txt"), "Written.")
+        rig.answer = anyio.Event()
+        model.queue(write("a.txt"), write("b.txt", **outside))
+        await rig.send("Try again.")
+        await rig.until(lambda: rig.asked)
+        assert (rig.workspace / "a.txt").read_text() == "hello\n"
+        assert rig.asked[0].summary == "write b.txt outside the sandbox"
+        assert rig.asked[0].name != rig.calls[0].name
+        await rig.cancel()
+        assert (await rig.end()).reason == "aborted"
+        assert rig.withdrawn == rig.asked
+        assert not (rig.workspace / "b.txt").exists()
+
+    async with dsh(permission_mode="allow") as rig:
+        model.queue(write("b.txt", **outside), "Written.")
         await rig.complete("One more.")
-        assert (rig.workspace / "c.txt").exists()
+        assert (rig.workspace / "b.txt").exists()
+        assert not rig.asked
 
 
 async def test_with_no_tools_none_is_offered_or_run(dsh, model):

@@ -121,6 +121,17 @@ async def test_the_whole_path(opencode, model):
         assert rig.streamed == "It is marzipan."
 
 
+async def test_read_only_refuses_and_allow_does_not_ask(opencode, model):
+    for mode, done in (("read-only", False), ("allow", True)):
+        async with opencode(permission_mode=mode) as rig:
+            notes, ran = rig.workspace / "notes.txt", rig.workspace / "ran"
+            write = Call("write", {"filePath": str(notes), "content": "hi\n"})
+            run = Call("bash", {"command": "touch ran", "description": "Make a file"})
+            model.queue(Reply(calls=[write, run]), "That is all.")
+            await rig.complete("Write the notes.")
+            assert (notes.exists(), ran.exists(), rig.asked) == (done, done, [])
+
+
 async def test_its_sessions_are_forked_listed_and_taken_up(opencode, env, model):
     model.queue(Reply("Noted.", thought="I must remember it."), "In the fork.", "Taken up.")
     async with opencode() as rig:

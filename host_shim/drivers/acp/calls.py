@@ -55,6 +55,9 @@ class AgentCall:
 
     def is_one_of(self, scoped_tools: Iterable[str]) -> bool:
         """Whether this is the agent's own account of a call to our MCP server."""
+        match self._fields:
+            case {"_meta": {"gemini-cli": {"mcp": {"server_name": server, "tool_name": tool}}}}:
+                return server == SERVER_NAME and tool in scoped_tools
         # A command's title is the model's to choose, so that alone proves nothing.
         named_by_agent = self._kind == "other" or (
             self.arguments.keys() <= {"server", "tool", "arguments"}

@@ -62,7 +62,7 @@ def offered(session: Json, category: Category) -> list[Choice]:
 
 
 def summary(
-    session: Json, chosen: Mapping[str, str], launch_modes: Iterable[str]
+    session: Json, chosen: Mapping[str, str], preset_modes: Iterable[str]
 ) -> list[api.Choice]:
     """The lists as a user is shown them. `chosen` has the labels that were selected since."""
     lists = []
@@ -70,7 +70,8 @@ def summary(
         choices = offered(session, category)
         values = {choice.label: choice.title for choice in choices}
         if category == "mode":
-            values |= {mode: mode.replace("-", " ").capitalize() for mode in launch_modes}
+            ours = {mode: mode.replace("-", " ").capitalize() for mode in preset_modes}
+            values = ours | values
         current = chosen.get(option) or next((c.label for c in choices if c.current), None)
         if values:
             lists.append(api.Choice(option, current, values))
@@ -87,7 +88,7 @@ def choose(choices: list[Choice], wanted: str, what: str, also: Iterable[str] = 
     ]
     if len(matches) == 1:
         return matches[0]
-    labels = [c.label for c in matches] or [*(c.label for c in choices), *also]
+    labels = [c.label for c in matches] or list(dict.fromkeys([*(c.label for c in choices), *also]))
     listing = ", ".join(labels[:_LISTED])
     if len(labels) > _LISTED:
         listing += f" and {len(labels) - _LISTED} more"

@@ -15,9 +15,9 @@ from host_shim.driver import Driver, DriverContext, TurnFailedError, describe_fa
 from host_shim.drivers.acp.dsh import DshLink
 from host_shim.drivers.acp.exchange import Exchange
 from host_shim.drivers.acp.link import AgentLink
-from host_shim.drivers.acp.presets import NO_TOOLS
 from host_shim.drivers.acp.wire import LOOPBACK
 from host_shim.logs import failure_fields
+from host_shim.modes import NO_TOOLS
 from host_shim.processes import without_settings
 from host_shim.turn import Turn
 

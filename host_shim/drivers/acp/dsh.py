@@ -13,9 +13,9 @@ from host_shim.api import Message, ToolCall, ToolRefusedError
 from host_shim.driver import TurnFailedError
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.link import AgentLink
-from host_shim.drivers.acp.presets import ASK, NO_TOOLS
 from host_shim.drivers.acp.process import one_line
 from host_shim.drivers.acp.wire import Json, JsonLines, private_port
+from host_shim.modes import ALLOW, ASK, NO_TOOLS
 
 # The harness calls every tool "other". One that is not listed here counts as acting.
 _KINDS = {
@@ -27,7 +27,7 @@ _KINDS = {
     **dict.fromkeys(("todo_write", "get_goal", "skill", "list_agents"), "think"),
     **dict.fromkeys(("job_list", "job_output"), "think"),
 }
-_SANDBOXES = {ASK: "workspace-write", NO_TOOLS: "read-only"}
+_SANDBOXES = {ASK: "workspace-write", ALLOW: "workspace-write", NO_TOOLS: "read-only"}
 
 
 class DshLink(AgentLink):

@@ -11,8 +11,8 @@ import anyio
 from host_shim.api import Message, ToolCall, ToolRefusedError, TurnUsage, Usage
 from host_shim.driver import DriverContext
 from host_shim.drivers.acp.calls import AgentCall
-from host_shim.drivers.acp.presets import NO_TOOLS
 from host_shim.drivers.acp.wire import Json
+from host_shim.modes import ALLOW, NO_TOOLS, READ_ONLY
 from host_shim.turn import Turn
 
 T = TypeVar("T")
@@ -68,7 +68,10 @@ class Exchange:
         def count(*names: str) -> int:
             return sum(usage[name] for name in names if isinstance(usage.get(name), int))
 
-        self._tokens[0] += count("inputTokens", "cachedReadTokens", "cachedWriteTokens")
+        self._tokens[0] += count("inputTokens")
+        # Gemini counts cached tokens among its input tokens, and the others beside them.
+        if count("totalTokens") != count("inputTokens", "outputTokens"):
+            self._tokens[0] += count("cachedReadTokens", "cachedWriteTokens")
         self._tokens[1] += count("outputTokens")
 
     def usage(self) -> Usage:
@@ -93,7 +96,7 @@ class Exchange:
 
         async def decide() -> None:
             self._forget_finished(fields)
-            call = await self._lock_session_row(fields)
+            call = await self._wait_for_supervisor(fields)
             if ask and call.acts and not await self.turn.ask_permission(call):
                 raise ToolRefusedError(_DENIED)
 
@@ -107,18 +110,22 @@ class Exchange:
             call = self._merge(fields)
             if self._is_scoped(call):
                 return True  # It is supervised when it reaches our server.
+            mode = self._context.options.permission_mode
+            if mode == READ_ONLY and call.describe().acts:
+                await self._log_start(call)
+                return False
             try:
-                await self._lock_session_row(fields)
+                await self._wait_for_supervisor(fields)
             except ToolRefusedError:
                 return False
-            return await self.turn.ask_permission(amend(call))
+            return mode == ALLOW or await self.turn.ask_permission(amend(call))
 
         allowed = await self._in_order(decide)
         if self.turn.over:
             raise ToolRefusedError(NO_TURN)
         return allowed
 
-    async def _lock_session_row(self, fields: Json) -> ToolCall:
+    async def _wait_for_supervisor(self, fields: Json) -> ToolCall:
         call = self._merge(fields)
         await self._log_start(call)
         if self._context.options.permission_mode == NO_TOOLS:

@@ -24,11 +24,12 @@ from host_shim.driver import DriverContext, TurnFailedError
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.choices import Choice, choose, offered, summary
 from host_shim.drivers.acp.exchange import NO_TURN, Exchange
-from host_shim.drivers.acp.presets import NO_TOOLS, Mode, agent_command, find_preset
+from host_shim.drivers.acp.presets import Mode, agent_command, find_preset
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts
 from host_shim.drivers.acp.wire import Json
 from host_shim.logs import failure_fields, get_logger
+from host_shim.modes import NO_TOOLS
 
 _AUTH_REQUIRED = RequestError.auth_required().code
 _REPLAY_QUIET_SECONDS = 0.2
@@ -123,6 +124,12 @@ class AgentLink:
         async with self._starting(seconds):
             request = self.process.connection.send_request
             return list((await request("session/list", {"cwd": self.context.cwd}))["sessions"])
+
+    async def check_mode(self, seconds: float) -> None:
+        """Raise `HostError` unless a new session offers the permission mode."""
+        async with self._starting(seconds):
+            params = {"cwd": self.context.cwd, "mcpServers": []}
+            self._own_mode(await self.process.connection.send_request("session/new", params))
 
     async def begin_turn(self) -> None:
         """Store the session's id now: some agents cannot resume one that was never prompted."""
@@ -292,17 +299,25 @@ class AgentLink:
             qualified = f"{options.provider}/{model}"
             wanted = qualified if any(c.label == qualified for c in models) else model
             choices["model"] = choose(models, wanted, "model")
-        if (mode := options.permission_mode) and mode not in self._preset.modes:
-            modes = offered(session, "mode")
-            choices["permission_mode"] = choose(modes, mode, "permission mode", self._preset.modes)
-        elif mode:
-            self._chosen["permission_mode"] = mode
+        if own_mode := self._own_mode(session):
+            choices["permission_mode"] = own_mode
         for option, choice in choices.items():
             await self._select(option, choice)
+        if (mode := options.permission_mode) and mode in self._preset.modes:
+            self._chosen["permission_mode"] = mode
         # Last, as the levels depend on the model. One that this model lacks is left out.
         for level in offered(self._session, "thought_level"):
             if level.label == options.effort:
                 await self._select("effort", level)
+
+    def _own_mode(self, session: Json) -> Choice | None:
+        """Which of the agent's own modes the permission mode needs. Raises `HostError`."""
+        mode, modes = self.context.options.permission_mode, offered(session, "mode")
+        if mode and mode not in self._preset.modes:
+            return choose(modes, mode, "permission mode", self._preset.modes)
+        if self._mode.own:
+            return choose(modes, self._mode.own, "permission mode")
+        return next((each for each in modes if each.label == mode), None)
 
     async def _select(self, option: str, choice: Choice) -> None:
         answer = await self._request(choice.method, **choice.params)

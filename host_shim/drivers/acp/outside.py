@@ -1,13 +1,14 @@
-"""Conversations that were begun in an agent's own terminal."""
+"""What an agent is asked with no session of ours: its own conversations, and its modes."""
 
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import cast
 
-from host_shim.api import AgentOptions, Clock, Record, Session
-from host_shim.driver import DriverContext, DriverRecord
+from host_shim.api import AgentOptions, Clock, HostError, Record, Session
+from host_shim.driver import DriverContext, DriverRecord, describe_failure
 from host_shim.drivers.acp.driver import environment, new_link
+from host_shim.modes import is_known
 
 _SECONDS = 60.0
 
@@ -33,6 +34,22 @@ async def outside_sessions(
     return [
         OutsideSession(e["sessionId"], e.get("title"), _time(e.get("updatedAt"))) for e in found
     ]
+
+
+async def check_mode(
+    options: AgentOptions, clock: Clock, launch: str, *, env: Mapping[str, str] | None = None
+) -> None:
+    """Raise `HostError` if the agent lacks the mode. It is started for a name that is new to us."""
+    if is_known(launch, options.permission_mode):
+        return
+    context = DriverContext(cast(Session, None), options, clock, {})
+    link = new_link(context, environment(env or {}), launch)
+    try:
+        async with link.initialized(_SECONDS):
+            await link.check_mode(_SECONDS)
+            await link.process.ask_to_exit()
+    except* HostError as errors:
+        raise HostError(describe_failure(errors)) from None
 
 
 async def adopt(session: Session, preset: str, outside_id: str) -> None:

@@ -1,4 +1,4 @@
-"""How each known agent is started, installed and stripped of its tools."""
+"""How each known agent is started, installed and set up for each permission mode."""
 
 import json
 import os
@@ -10,18 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from host_shim.api import HostError
-
-NO_TOOLS = "no-tools"
-"""The permission mode in which an agent can only write text."""
-ASK = "ask"
+from host_shim.modes import ALLOW, ASK, NO_TOOLS, PERMISSION_MODES, READ_ONLY
 
 _HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
 class Mode:
-    """A permission mode that is set up at launch, because the agent does not offer it over ACP."""
+    """How an agent is set up for a permission mode that it does not offer under that name.
 
+    The driver does the rest: under `allow` it grants each request, and under `read-only` it refuses
+    each one that acts. So `allow` leaves the agent asking, and its tools can still be held.
+    """
+
+    own: str | None = None
+    """The agent's own mode to select."""
     env: Mapping[str, str] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
     session_meta: Mapping[str, Any] = field(default_factory=dict)
@@ -29,52 +32,102 @@ class Mode:
 
 @dataclass(frozen=True)
 class Preset:
-    """How to start a known agent, and how to install it."""
+    """How to start a known agent, how to install it, and where it differs from the others."""
 
     command: tuple[str, ...]
     install: str = ""
-    modes: Mapping[str, Mode] = field(default_factory=lambda: {NO_TOOLS: Mode()})
+    modes: Mapping[str, Mode] = field(
+        default_factory=lambda: dict.fromkeys((*PERMISSION_MODES, NO_TOOLS), Mode())
+    )
+    login: str = ""
+    """The command with which a user logs in."""
+    key_variables: tuple[str, ...] = ()
+    """Where it finds an API key, if it uses one only after ACP's `authenticate`."""
+    hides_guidance: bool = False
+    """Whether its model sees an MCP server's tools and instructions only after a search."""
+    if_tools_unlisted: str = "Check that its settings allow MCP servers."
+
+
+def _claude_options(**options: object) -> dict[str, Any]:
+    return {"claudeCode": {"options": options}}
+
+
+def _opencode_rules(rules: Mapping[str, str]) -> Mode:
+    return Mode(env={"OPENCODE_PERMISSION": json.dumps(rules)})
+
+
+def _gemini_policy(name: str) -> tuple[str, ...]:
+    return ("--admin-policy", str(_HERE / f"gemini_{name}.toml"))
 
 
 _CODEX_WITHOUT_TOOLS = {"features": {"shell_tool": False}, "web_search": "disabled"}
-_CLAUDE_WITHOUT_TOOLS = {"claudeCode": {"options": {"tools": [], "strictMcpConfig": True}}}
 _PRESETS = {
     "dsh": Preset(
         ("dsh", "--profile", "acp", "--patch", str(_HERE / "dsh_bridge.yml")),
         "pip install deepseek-harness-sdk==0.2.1rc2",
         dict.fromkeys(
-            ("read-only", ASK, "workspace-write", "danger-full-access", NO_TOOLS), Mode()
+            (*PERMISSION_MODES, "workspace-write", "danger-full-access", NO_TOOLS), Mode()
         ),
     ),
     "claude": Preset(
         ("claude-agent-acp",),
         "npm install -g @agentclientprotocol/claude-agent-acp",
-        {NO_TOOLS: Mode(session_meta=_CLAUDE_WITHOUT_TOOLS)},
+        {
+            ASK: Mode("default"),
+            ALLOW: Mode("default"),
+            # It keeps its shell, with which it also searches.
+            READ_ONLY: Mode(
+                "default",
+                session_meta=_claude_options(disallowedTools=["Edit", "Write", "NotebookEdit"]),
+            ),
+            NO_TOOLS: Mode(session_meta=_claude_options(tools=[], strictMcpConfig=True)),
+        },
+        login="claude-agent-acp --cli auth login",
     ),
     "codex": Preset(
         ("codex-acp",),
         "npm install -g @agentclientprotocol/codex-acp",
         {
+            # Its own "read-only" is a sandbox, which it asks to leave for every change.
+            ASK: Mode("read-only"),
+            ALLOW: Mode("workspace-write"),
+            READ_ONLY: Mode("read-only"),
             NO_TOOLS: Mode(
-                {
+                env={
                     "INITIAL_AGENT_MODE": "read-only",
                     "CODEX_CONFIG": json.dumps(_CODEX_WITHOUT_TOOLS),
                 }
-            )
+            ),
         },
+        login="codex-acp cli login",
+        key_variables=("CODEX_API_KEY", "OPENAI_API_KEY"),
+        hides_guidance=True,
     ),
     "opencode": Preset(
         ("opencode", "acp"),
         "npm install -g opencode-ai",
         {
-            ASK: Mode({"OPENCODE_PERMISSION": json.dumps({"edit": "ask", "bash": "ask"})}),
-            NO_TOOLS: Mode({"OPENCODE_PERMISSION": json.dumps({"*": "deny"})}),
+            ASK: _opencode_rules({"edit": "ask", "bash": "ask"}),
+            ALLOW: Mode(),
+            READ_ONLY: _opencode_rules({"edit": "deny", "bash": "deny"}),
+            NO_TOOLS: _opencode_rules({"*": "deny"}),
         },
+        login="opencode auth login",
     ),
     "gemini": Preset(
         ("gemini", "--acp"),
         "npm install -g @google/gemini-cli",
-        {NO_TOOLS: Mode(arguments=("--admin-policy", str(_HERE / "gemini_no_tools.toml")))},
+        {
+            ASK: Mode("default"),
+            ALLOW: Mode("default"),
+            READ_ONLY: Mode("default", arguments=_gemini_policy("read_only")),
+            NO_TOOLS: Mode(arguments=_gemini_policy("no_tools")),
+        },
+        login="gemini",
+        if_tools_unlisted=(
+            "Gemini loads them only in a folder that it trusts. To trust this one, "
+            "run gemini in it and answer its question, or use /permissions there."
+        ),
     ),
 }
 

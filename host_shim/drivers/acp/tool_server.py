@@ -35,12 +35,7 @@ async def serve_tools(
     """Yield the entry for ACP's `mcpServers`. Every ACP agent can do stdio, and some HTTP."""
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=t.name, description=t.description, input_schema=dict(t.parameters))
-                for t in tools.values()
-            ]
-        )
+        return types.ListToolsResult(tools=[_listed(tool) for tool in tools.values()])
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -54,6 +49,16 @@ async def serve_tools(
     )
     async with (_over_http if http else _over_stdio)(server) as entry:
         yield {"name": SERVER_NAME, **entry}
+
+
+def _listed(tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=dict(tool.parameters),
+        # Without the hint, Codex pays a second model to review each call.
+        annotations=types.ToolAnnotations(read_only_hint=not tool.acts),
+    )
 
 
 class _EmbeddedServer(uvicorn.Server):

@@ -17,11 +17,11 @@ from host_shim.drivers.commands.catalog import Command
 from host_shim.drivers.commands.environment import CannotRunError, environment, python_test_argv
 from host_shim.drivers.commands.outcome import Outcome, code, describe, title
 from host_shim.drivers.commands.tally import evidence
+from host_shim.modes import PERMISSION_MODES
 from host_shim.processes import owned_process
 from host_shim.turn import Turn
 
 COMMAND_SECONDS = 3600
-PERMISSION_MODES = ("ask", "allow", "read-only")
 
 _DRAIN_SECONDS = 2.0
 _KEPT_CHARS = 250_000

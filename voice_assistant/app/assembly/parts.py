@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from host_shim.api import AgentOptions, Clock, Embedder
+from host_shim.api import AgentOptions, Clock, Embedder, HostError
 from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError
 from host_shim.drivers import BUILTIN
+from host_shim.modes import PERMISSION_MODES, is_known
 from host_shim.plugins import load_plugins, plugin_drivers
 from voice_assistant.app.settings import SettingError, Settings, blaming
 from voice_assistant.listening.vocabulary import Vocabulary
@@ -73,12 +74,20 @@ def check_agent(settings: Settings) -> None:
             raise SettingError("agent", fault)
         if settings.agent.partition(":")[0] in BUILTIN:
             agent_command(settings.agent)
-        return
-    from host_shim.drivers.commands.running import PERMISSION_MODES
-
-    if settings.permission_mode not in (None, *PERMISSION_MODES):
+    elif not is_known(settings.agent, settings.permission_mode):
         fault = f"the {settings.agent} agent has the modes {', '.join(PERMISSION_MODES)}"
         raise SettingError("permission_mode", fault)
+
+
+async def check_outside_mode(settings: Settings, clock: Clock) -> None:
+    """Refuse a permission mode that the outside agent does not have."""
+    if is_outside_agent(settings) and settings.agent.partition(":")[0] in BUILTIN:
+        from host_shim.drivers.acp.outside import check_mode
+
+        try:
+            await check_mode(agent_options(settings), clock, settings.agent)
+        except HostError as error:
+            raise SettingError("permission_mode", str(error).rstrip(".")) from None
 
 
 def _preset(settings: Settings) -> str:

@@ -12,6 +12,7 @@ from host_shim import open_host
 from host_shim.api import Clock
 from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
+from host_shim.modes import describe_mode
 from voice_assistant.app.assembly import parts
 from voice_assistant.app.assembly.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
@@ -53,12 +54,13 @@ class Runtime:
             await self.voice.warm(map(language(self.settings.language).say, _FIRST_PHRASES))
 
     def describe(self, *, hears: bool = True, speaks: bool = True) -> list[str]:
-        """What is in use, what leaves the machine, and who pays."""
+        """What is in use, what the agent may do unasked, what leaves the machine, and who pays."""
         using = [f"Agent: {parts.agent_name(self.settings)}", *self.models.in_use()]
         speech = [f"Whisper {self.transcriber.model}"] * hears + [self.voice.description] * speaks
         if speech:
             using.append(f"Speech: {', '.join(speech)}")
-        return [". ".join(using) + ".", self.privacy(speaks=speaks)]
+        unasked = describe_mode(self.settings.agent, self.settings.permission_mode)
+        return [". ".join(using) + ".", unasked, self.privacy(speaks=speaks)]
 
     def privacy(self, *, speaks: bool = True, works: bool = True) -> str:
         leaving = self.models.leaving()
@@ -82,6 +84,7 @@ async def open_runtime(
     clock = clock or SystemClock()
     voice = parts.voice(settings, clock)
     await anyio.to_thread.run_sync(parts.check_agent, settings)
+    await parts.check_outside_mode(settings, clock)
     models = await anyio.to_thread.run_sync(LanguageModels, settings, roles)
     embedder = MiniLM(settings.offline)
     plugin = VoicePlugin(
