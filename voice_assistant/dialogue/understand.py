@@ -17,14 +17,15 @@ from voice_assistant.log.floor import Asking, Question
 from voice_assistant.log.records import Speech
 from voice_assistant.log.timings import milliseconds
 from voice_assistant.playback import queue
-from voice_assistant.routing import Router, RoutingRequest
-from voice_assistant.routing.control import control_decision, meaning_of, meanings
+from voice_assistant.routing import Router
+from voice_assistant.routing.control import meaning_of, meanings
 from voice_assistant.routing.overlap import is_backchannel, is_echo
-from voice_assistant.routing.pipeline import decide
-from voice_assistant.routing.targets import cancels, named_cancel
+from voice_assistant.routing.pipeline import decide, shell_decision
+from voice_assistant.routing.targets import cancels
 from voice_assistant.tasks.project_finder import ProjectFinder
 from voice_assistant.text.words import contains, contains_any, is_question, phrases, words
 
+_REPLY_SECONDS = 120
 _OBJECTIONS = frozenset({"no", "negation", "stop", "wait", "drop"})
 _OTHER_WISHES = frozenset({"cancel", "hush", "resume", "keep", "repeat", "status", "revoke"})
 
@@ -89,6 +90,8 @@ class Dialogue:
 
     async def _understand(self, turn: UserTurn) -> Understood:
         held, question = self._floor.held, self._floor.question_for(turn, typed=turn.typed)
+        if question and question.lapses and self._out_of_the_blue(turn, question.message):
+            question = None
         if self._objects(turn, question):
             decision = Decision("deny", "control", "second thoughts about what was to happen")
             return Understood(turn, decision, turn.text, question)
@@ -133,8 +136,17 @@ class Dialogue:
             decision = None if meanings(turn.text) else await self._reader.recognize(turn.text)
         reading = await self._reader.find(decision, turn.text) if decision else None
         if decision is None or reading is None:
+            turn.addressed = bool(decision and last and not self._out_of_the_blue(turn, last.id))
             return None
         return Understood(turn, decision, turn.text, question, reading=reading)
+
+    def _out_of_the_blue(self, turn: UserTurn, message: str) -> bool:
+        """Whether an open microphone caught this too long after the message to be a reply to it."""
+        speech = self._state.speeches.get(message)
+        if turn.via != "hands-free" or speech is None or turn.over is not None:
+            return False
+        last_heard = max(each.heard_at for each in (speech, *speech.readings)) / 1000
+        return turn.last_speech - last_heard > _REPLY_SECONDS
 
     def _objects(self, turn: UserTurn, question: Question | None) -> bool:
         """A bare "stop" or "wait" silences the voice, but here silence would let the work begin."""
@@ -162,7 +174,7 @@ class Dialogue:
         conversation = self._conversation
         request = routing_request(conversation, turn, text, question)
         if conversation.settings.mode == "speech-shell" and request.state != "approval":
-            return _shell_decision(request)
+            return shell_decision(request)
         decision = await decide(
             request,
             frontend=self._router,
@@ -207,17 +219,3 @@ def _back_to_its_asker(decision: Decision, text: str, question: Question | None)
     if not (question and question.kind == "result" and is_work) or placed:
         return decision
     return replace(decision, action="delegate", task_id=question.task_id, reply=None, options=())
-
-
-def _shell_decision(request: RoutingRequest) -> Decision:
-    """All goes to the session's agent, except the phrases that work the voice and the task."""
-    decision = control_decision(request) or named_cancel(request)
-    said = meanings(request.text) or frozenset()
-    answers_the_agent = decision is not None and (
-        (decision.action == "resume" and not request.parked)
-        or (decision.action == "deny" and not decision.standing)
-        or (decision.action == "ignore" and bool(said - {"filler", "backchannel"}))
-    )
-    if decision and not answers_the_agent:
-        return decision if decision.confirm_cancel else replace(decision, instruction=None)
-    return Decision("delegate" if request.state == "idle" else "update", "shell")

@@ -30,6 +30,8 @@ class UserTurn(Turn):
     last_speech: float = 0.0
     transcribed: float = 0.0
     audio: bytes = b""
+    addressed: bool = False
+    """Whether its words show that it is for the assistant, as a request about a report does."""
 
     @property
     def typed(self) -> bool:
@@ -64,7 +66,7 @@ def routing_request(
         parallel=conversation.settings.parallel,
         options=question.options if question else (),
         invited=kind in ("chat", "result"),
-        addressed=turn.via != "hands-free" or question is not None or state.held is not None,
+        addressed=turn.via != "hands-free" or bool(turn.addressed or question or state.held),
     )
 
 

@@ -50,6 +50,7 @@ class Speech:
     first: int = 0
     """The sentence at which that utterance began."""
     heard: int = 0
+    heard_at: int = 0
     ended: ev.UtteranceState | None = None
     cut_by: ev.CutReason | None = None
     cut_at: int = 0

@@ -189,6 +189,7 @@ def _reached_user(state: State, speech: Speech, event: Event) -> None:
     # While it plays the floor has been told already, and a later question may have come since.
     if state.floor.playing != speech.id:
         state.floor.reached_user(speech.id)
+    speech.heard_at = event.time
     if speech.kind != "acknowledgement":
         state.last_said = speech
     if speech.report and speech.report.detail:

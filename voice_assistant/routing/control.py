@@ -229,6 +229,8 @@ def _proceed(phrase: _Phrase) -> Decision | None:
 
 
 def _no(phrase: _Phrase) -> Decision | None:
+    if phrase.request.invited:
+        return None
     if phrase.active:
         # It refuses an action that was just announced.
         return phrase.decide("deny")

@@ -10,7 +10,7 @@ from host_shim.api import Clock, Usage
 from voice_assistant.errors import cause_of
 from voice_assistant.events import Action, Decision
 from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
-from voice_assistant.routing.control import control_decision
+from voice_assistant.routing.control import control_decision, meanings
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.places import check_place
 from voice_assistant.routing.targets import aim, choice, named_cancel, restates
@@ -71,6 +71,20 @@ async def decide(
     decision = aim(_fit(check_place(outcome, request), request), request)
     reason = "; ".join(filter(None, (*failures, decision.reason)))
     return replace(decision, reason=reason, usage=total_usage(inquiry.usages))
+
+
+def shell_decision(request: RoutingRequest) -> Decision:
+    """In `speech-shell` mode all goes to the session's agent, except control phrases."""
+    decision = control_decision(request) or named_cancel(request)
+    said = meanings(request.text) or frozenset()
+    answers_the_agent = decision is not None and (
+        (decision.action == "resume" and not request.parked)
+        or (decision.action == "deny" and not decision.standing)
+        or (decision.action == "ignore" and bool(said - {"filler", "backchannel"}))
+    )
+    if decision and not answers_the_agent:
+        return decision if decision.confirm_cancel else replace(decision, instruction=None)
+    return Decision("delegate" if request.state == "idle" else "update", "shell")
 
 
 class _Inquiry:

@@ -1,7 +1,7 @@
 """`route`: routing alone, with no effects."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
@@ -13,8 +13,11 @@ from voice_assistant.app.console.transcript import fallback_notice
 from voice_assistant.app.settings import Settings
 from voice_assistant.routing import Decision, RoutingRequest, Situation
 from voice_assistant.routing.local import LocalRouter
-from voice_assistant.routing.pipeline import decide
+from voice_assistant.routing.pipeline import decide, shell_decision
 from voice_assistant.util.limits import check_text
+
+if TYPE_CHECKING:
+    from voice_assistant.app.assembly.runtime import Runtime
 
 
 @command("Models")
@@ -43,14 +46,20 @@ async def route(
                     language=settings.language,
                     parallel=runtime.plugin.settings.parallel,
                 )
-                decision = await decide(
-                    request,
-                    frontend=runtime.models.router,
-                    local=LocalRouter(runtime.embedder),
-                    clock=runtime.host.clock,
-                    timeout=runtime.plugin.settings.routing_timeout,
-                )
+                decision = await _decide(runtime, request)
             _show(decision, as_json=as_json)
+
+
+async def _decide(runtime: "Runtime", request: RoutingRequest) -> Decision:
+    if runtime.settings.mode == "speech-shell" and request.state != "approval":
+        return shell_decision(request)
+    return await decide(
+        request,
+        frontend=runtime.models.router,
+        local=LocalRouter(runtime.embedder),
+        clock=runtime.host.clock,
+        timeout=runtime.plugin.settings.routing_timeout,
+    )
 
 
 async def _utterances(text: str) -> AsyncIterator[str]:
