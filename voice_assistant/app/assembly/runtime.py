@@ -45,13 +45,14 @@ class Runtime:
     embedder: MiniLM
 
     async def warm(self, *, voice: bool = True) -> None:
-        """Download and load the local router and the voice, which no deadline may cut short.
+        """Download and load the router, the voice and the models, which no deadline may cut short.
 
         Raises `ModelError` if the router's model cannot be had.
         """
         await parts.warm_router(self.embedder)
         if voice:
             await self.voice.warm(map(language(self.settings.language).say, _FIRST_PHRASES))
+        await self.models.warm()
 
     def describe(self, *, hears: bool = True, speaks: bool = True) -> list[str]:
         """What is in use, what the agent may do unasked, what leaves the machine, and who pays."""
