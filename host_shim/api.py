@@ -113,12 +113,16 @@ class Edit(Record, frozen=True):
     removed: int = 0
 
 
+EDIT_WORKSPACE = "edit files in the workspace"
+"""The standing permission for edits."""
+
+
 class ToolCall(Record, frozen=True):
     """One use of a tool, described well enough to ask a person about it."""
 
     id: str
     name: str
-    """The kind of action. A standing permission covers every call of the same name."""
+    """The kind of action."""
     summary: str = ""
     """What it would do, as a short verb phrase: "write notes.txt"."""
     detail: str = ""
@@ -128,6 +132,15 @@ class ToolCall(Record, frozen=True):
     parent: str | None = None
     """For a nested agent's call: the id of the call that started that agent."""
     edits: tuple[Edit, ...] = ()
+    grants: tuple[str, ...] | None = None
+    """The standing permissions that together cover it, as verb phrases: "run git commit".
+
+    Empty if it must be asked about each time. None for one that covers every call of its name.
+    """
+    reason: str = ""
+    """Why it is wanted, in the agent's own words."""
+    is_plan: bool = False
+    """Whether `detail` is a plan, in Markdown, that the agent asks to carry out."""
 
 
 class Usage(Record, frozen=True):

@@ -226,6 +226,10 @@ class Consumer:
 
         return await self._write(decide)
 
+    async def revoke(self, grant: str) -> bool:
+        """Take back one standing permission, such as "run git commit". False if it is not one."""
+        return await self._write(partial(self._assembly.approvals.revoke, grant))
+
     async def answer_review(
         self, utterance_id: str, *, send: bool, text: str | None = None
     ) -> bool:

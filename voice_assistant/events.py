@@ -250,6 +250,7 @@ class ApprovalRequested(Payload, frozen=True):
     approval_id: str
     task_id: str
     call: ToolCall
+    """Its `grants` are filled in."""
 
 
 class ApprovalDecided(Payload, frozen=True):
@@ -260,10 +261,14 @@ class ApprovalDecided(Payload, frozen=True):
     """The utterance that asked. None when a standing permission answered."""
     answer: str | None = None
     """The utterance that answered. None for a button."""
+    grants: tuple[str, ...] = ()
+    """For `always`: what it allows from now on."""
 
 
 class ApprovalsRevoked(Payload, frozen=True):
     event_type = "voice/approvals-revoked"
+    grants: tuple[str, ...] | None = None
+    """Those that are taken back. None for all."""
 
 
 class ActionGated(Payload, frozen=True):

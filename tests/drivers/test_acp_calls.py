@@ -25,8 +25,18 @@ def at(*paths):
     ("fields", "name", "summary", "acts"),
     [
         ({"kind": "read", "locations": at("/project/a.py")}, "read", "read a.py", False),
-        ({"kind": "edit", "locations": at("/project/../etc/x")}, "edit", "edit /etc/x", True),
-        ({"kind": "delete", "locations": at(*"abcd")}, "delete", "delete 4 files", True),
+        (
+            {"kind": "edit", "locations": at("/project/../etc/x")},
+            "edit",
+            "edit /etc/x outside the workspace",
+            True,
+        ),
+        (
+            {"kind": "delete", "locations": at(*"abcde")},
+            "delete",
+            "delete a, b, c and 2 more",
+            True,
+        ),
         ({"kind": "search", "rawInput": {"pattern": "TODO"}}, "search", "search for TODO", False),
         (
             {"kind": "fetch", "rawInput": {"url": "https://example.org/a?b"}},
@@ -34,11 +44,11 @@ def at(*paths):
         ),
         (
             {"kind": "execute", "title": "Tidy up", "rawInput": {"command": ["rm", "a b"]}},
-            *("execute", "run rm 'a b'", True),
+            *("execute", "delete a b", True),
         ),
         (
             {"kind": "execute", "rawInput": {"command": "ls\nrm -r build"}},
-            *("execute", "run a long command that starts with ls", True),
+            *("execute", "delete build, and run ls", True),
         ),
         ({"title": "send_mail"}, "send_mail", "use send mail", True),
         ({"title": "Post a comment", "name": "post"}, "post", "post a comment", True),
@@ -47,6 +57,35 @@ def at(*paths):
 def test_a_call_is_summed_up_by_what_it_does(fields, name, summary, acts):
     described = call(**fields).describe()
     assert (described.name, described.summary, described.acts) == (name, summary, acts)
+
+
+def change(old, new, **more):
+    return [{"type": "diff", "path": "/project/a.py", "oldText": old, "newText": new, **more}]
+
+
+@pytest.mark.parametrize(
+    ("content", "summary", "covered"),
+    [
+        (change(None, "x\ny\n"), "write 2 lines to a.py", True),
+        (change("x\ny\n", "x\nz\nz\n"), "edit a.py, adding 2 lines and removing 1", True),
+        (change("x\ny\n", "x\n"), "edit a.py, removing 1 line", True),
+        (change("x\n", "", _meta={"kind": "delete"}), "delete a.py", False),
+    ],
+)
+def test_an_edit_names_its_file_and_size(content, summary, covered):
+    described = call(kind="edit", content=content).describe()
+    assert (described.summary, bool(described.grants)) == (summary, covered)
+
+
+def test_a_command_that_comes_as_a_title_is_read_in_the_folder_that_its_note_names():
+    note = {"type": "content", "content": {"type": "text", "text": "[in web] (Start afresh)"}}
+    described = call(kind="execute", title="rm -r dist", content=[note]).describe()
+    assert (described.summary, described.reason) == ("delete web/dist", "Start afresh")
+
+
+def test_a_shell_among_other_tools_is_never_granted_by_its_name():
+    described = call(title="my_shell", rawInput={"command": "git status"}).describe()
+    assert described.grants == ("use my shell to run git status",)
 
 
 def test_the_detail_is_the_exact_command_or_change():

@@ -251,3 +251,11 @@ async def test_git_questions_are_answered_in_sentences(project, program):
         assert await rig.ask("Which branch is this?") == "You are on the branch `otter`."
         assert await rig.ask("show the diff") == "1 file changed, 1 insertion."
         assert (await rig.ask("last commit?")).startswith("The last commit is `Begin`, by Tester")
+
+
+async def test_what_a_recipe_destroys_is_said_first_and_never_granted(makefile):
+    async with open_rig(makefile(deploy="rm -rf dist")) as rig:
+        rig.permits = False
+        await rig.ask("Deploy it.")
+    [call] = rig.asked
+    assert (call.summary, call.grants) == ("delete dist, as part of make deploy", ())

@@ -64,9 +64,9 @@ async def test_its_own_tools_are_held_then_edit_the_workspace(dsh, model):
         assert (await rig.end()).reason == "completed"
         assert (rig.workspace / "notes.txt").read_text() == "goodbye\n"
         assert [(c.name, c.summary, c.acts) for c in rig.calls] == [
-            ("edit", "write notes.txt", True),
+            ("edit", "write 1 line to notes.txt", True),
             ("read", "read notes.txt", False),
-            ("edit", "edit notes.txt", True),
+            ("edit", "edit notes.txt, adding 1 line and removing 1", True),
         ]
         assert rig.calls[2].detail.endswith("-hello\n+goodbye")
         assert rig.held == rig.calls
@@ -191,7 +191,7 @@ async def test_in_ask_mode_a_write_waits_for_permission(dsh, model):
             model.queue(Reply(calls=[Call("glob", {"pattern": "*"})]), write("a.txt"), "Done.")
             await rig.complete("Write it.")
             assert (rig.workspace / "a.txt").exists() == rig.allow
-        assert [call.summary for call in rig.asked] == ["write a.txt"] * 2
+        assert [call.summary for call in rig.asked] == ["write 1 line to a.txt"] * 2
         assert rig.asked[0].detail.endswith("+hello")
 
         def respond(request):
@@ -202,7 +202,10 @@ async def test_in_ask_mode_a_write_waits_for_permission(dsh, model):
         model.respond = respond
         model.queue(Reply(calls=[Call("subagent", {"description": "Help", "prompt": "Help."})]))
         await rig.complete("Hand it on.")
-        assert [call.summary for call in rig.asked[2:]] == ["use subagent", "write nested.txt"]
+        assert [call.summary for call in rig.asked[2:]] == [
+            "use subagent",
+            "write 1 line to nested.txt",
+        ]
         assert "own words" not in rig.streamed
 
 
@@ -223,7 +226,7 @@ async def test_the_mode_decides_a_request_to_leave_the_sandbox(dsh, model):
         await rig.send("Try again.")
         await rig.until(lambda: rig.asked)
         assert (rig.workspace / "a.txt").read_text() == "hello\n"
-        assert rig.asked[0].summary == "write b.txt outside the sandbox"
+        assert rig.asked[0].summary == "write 1 line to b.txt outside the sandbox"
         assert rig.asked[0].name != rig.calls[0].name
         await rig.cancel()
         assert (await rig.end()).reason == "aborted"

@@ -67,12 +67,12 @@ async def test_a_write_waits_to_be_heard_and_for_a_spoken_yes(rig, model):
         asked = len(await rig.log("voice/approval-requested"))
         task = await rig.delegate("Write the notes.")
         session = await rig.host.open_session(rig.state.tasks[task].session_id)
-        await until(lambda: "write notes.txt" in repr(session.events[-1]), PATIENCE)  # noqa: B023
+        await until(lambda: "write 1 line to notes.txt" in repr(session.events[-1]), PATIENCE)  # noqa: B023
         await rig.settle()
         assert len(await rig.log("voice/approval-requested")) == asked
 
         await speaker.play()
-        assert speaker.heard[-2:] == ["I am writing the notes.", "May I write notes.txt?"]
+        assert speaker.heard[-2:] == ["I am writing the notes.", "May I write 1 line to notes.txt?"]
         await rig.speak(answer)
         await speaker.play()
         if rig.state.approval:  # An answer that is unclear is asked for again.

@@ -356,6 +356,23 @@ async def test_own_tools_follow_the_permission_mode(
     assert_valid(server.requests[-1])
 
 
+async def test_an_own_tool_that_takes_a_command_is_asked_about_by_what_that_does(
+    start, server, own
+):
+    agent, ran = own
+
+    @agent.tool_plain(requires_approval=True)
+    def shell(command: str):
+        ran.append(command)
+
+    server.queue(calls(("shell", {"command": "rm -r build"})), "Done.")
+    async with start(agent) as rig:
+        rig.permits = False
+        await rig.turn("Go.")
+    assert [(c.summary, c.grants) for c in rig.asked] == [("use shell to delete build", ())]
+    assert not ran
+
+
 async def test_a_refused_or_broken_tool_is_told_to_the_model(start, server, own):
     agent, ran = own
     server.queue(calls(("switch_on", {"room": "hall"}), ("explode",)), "Neither worked.")

@@ -84,7 +84,9 @@ async def test_the_whole_path(opencode, model):
         model.queue(write)
         await rig.run("The password is marzipan. Write the notes.")
         assert not notes.exists()
-        assert [(call.name, call.summary) for call in rig.asked] == [("edit", "write notes.txt")]
+        assert [(call.name, call.summary) for call in rig.asked] == [
+            ("edit", "write 1 line to notes.txt")
+        ]
         assert "+hi" in rig.asked[0].detail
         assert model.requests[0].body["model"] == "second"
         assert GUIDANCE in model.requests[0].system

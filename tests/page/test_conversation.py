@@ -146,3 +146,15 @@ def test_a_hidden_page_notifies_of_a_result(tab):
     )
     tab.type("Run make check.")
     assert tab.until(lambda: tab.page.evaluate("told")) == ["Result"]
+
+
+def test_always_says_what_it_covers_and_options_takes_it_back(tab):
+    tab.type("Run make release.")
+    expect(tab("#approval-scope")).to_contain_text("run make release")
+    tab.button("Always").click()
+    tab.event("task-observation", status="completed")
+    tab.button("Options").click()
+    expect(tab("#grants")).to_contain_text("run make release")
+    tab.button("Revoke: run make release").click()
+    expect(tab("#grants-none")).to_be_visible()
+    assert tab.event("approvals-revoked")["grants"] == ["run make release"]

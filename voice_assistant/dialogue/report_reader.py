@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import anyio
+from msgspec.structs import replace
+
 from host_shim.api import Embedder
 from voice_assistant.briefing import Outline, brief
-from voice_assistant.events import Decision, UtteranceStart, UtteranceText
+from voice_assistant.events import ApprovalRequested, Decision, UtteranceStart, UtteranceText
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Speech
@@ -14,12 +17,13 @@ from voice_assistant.playback import backlog, queue
 from voice_assistant.routing.report_requests import report_request
 from voice_assistant.speaking.speakable import speakable
 from voice_assistant.speaking.spelling import spelled
-from voice_assistant.tasks import changes
+from voice_assistant.tasks import call_speech, changes
 from voice_assistant.tasks.embedding import with_embedder
 from voice_assistant.util.ids import new_id
 
 _MOVES = ("more", "next", "back", "skip", "summary", "whole")
 """These replace what is being read. After any other answer, that goes on."""
+_ABOUT_A_CALL = ("call", "whole", "more")
 _FILES_NAMED = 8
 
 
@@ -48,9 +52,25 @@ class ReportReader:
         work = partial(report_request, text)
         return await with_embedder(self._conversation, self._embedder, work)
 
+    async def about_call(
+        self, text: str, approval: ApprovalRequested
+    ) -> tuple[Decision, Reading] | None:
+        """While permission is being asked, "why?" and "read it" are about that call."""
+        call, task = approval.call, self._state.tasks[approval.task_id]
+        work = partial(report_request, text)
+        decision = await with_embedder(self._conversation, self._embedder, work)
+        if decision and decision.command == "why":
+            return decision, Reading(call_speech.reason_for(call, task, self._language))
+        if decision and decision.command in _ABOUT_A_CALL:
+            read = await anyio.to_thread.run_sync(call_speech.read_out, call, self._language)
+            return replace(decision, command="call"), Reading(read)
+        return None
+
     async def find(self, decision: Decision, text: str) -> Reading | None:
         """None if the log has no answer, and the words are for the agent."""
         state, command, current = self._state, decision.command, self._current()
+        if command == "call":
+            return None
         if command == "skip":
             return Reading([]) if current else None
         if command == "missed":

@@ -119,11 +119,15 @@ class Dialogue:
         return Understood(turn, decision, whole, question, continues)
 
     async def _in_the_log(self, turn: UserTurn, question: Question | None) -> Understood | None:
-        """A request about a report, if the log has the answer."""
+        """A request about a report or a call, if the log has the answer."""
         last, asked = (
             self._state.last_said,
             self._state.message_of(question.id) if question else None,
         )
+        if question and question.kind == "permission" and not meanings(turn.text):
+            approval = self._state.approvals[question.id]
+            if answer := await self._reader.about_call(turn.text, approval):
+                return Understood(turn, answer[0], turn.text, question, reading=answer[1])
         if self._conversation.settings.mode == "speech-shell":
             return None
         # To "Shall I fix it or skip it?", "skip it" is an answer.

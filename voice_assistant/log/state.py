@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from host_shim.api import AgentOptions, Event, File, StoreError
 from voice_assistant import events as ev
+from voice_assistant.log import grants
 from voice_assistant.log.floor import Floor, Question
 from voice_assistant.log.records import Speech, Task, is_ending
 from voice_assistant.text.words import is_question
@@ -62,7 +63,9 @@ class State:
 
     approvals: dict[str, ev.ApprovalRequested] = field(default_factory=dict)
     standing: set[str] = field(default_factory=set)
-    """The names of the calls that are always allowed."""
+    """What is always allowed: see `grants`."""
+    lapsed: set[str] = field(default_factory=set)
+    """The kinds of call whose stored "always" was too wide to keep, until the user is told."""
 
     @classmethod
     def replay(cls, events: Iterable[Event]) -> "State":
@@ -335,12 +338,15 @@ def _approval_requested(state: State, data: ev.ApprovalRequested, _: Event) -> N
 def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
     approval = state.approvals.pop(data.approval_id)
     if data.outcome == "always":
-        state.standing.add(approval.call.name)
+        state.standing.update(kept := data.grants or grants.left_of(approval.call))
+        if not kept:
+            state.lapsed.add(approval.call.name)
     state.floor.close_question(data.approval_id)
 
 
 def _approvals_revoked(state: State, data: ev.ApprovalsRevoked, _: Event) -> None:
-    state.standing.clear()
+    state.standing -= state.standing if data.grants is None else {*data.grants}
+    state.lapsed -= state.lapsed if data.grants is None else {*data.grants}
 
 
 def _file_held(state: State, data: ev.FileHeld, _: Event) -> None:

@@ -46,7 +46,7 @@ class Assembly:
             conversation, parts.rewriter, parts.judge, self.voice, parts.embedder
         )
         self.gate = Gate(conversation)
-        self.approvals = Approvals(conversation)
+        self.approvals = Approvals(conversation, parts.embedder)
         self.delegation = Delegation(
             conversation, self.reporter, self.gate, self.approvals, holders
         )

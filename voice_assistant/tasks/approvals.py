@@ -4,12 +4,21 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
-from host_shim.api import ToolCall
-from voice_assistant.events import ApprovalDecided, ApprovalOutcome, ApprovalRequested
+from msgspec.structs import replace
+
+from host_shim.api import Embedder, ToolCall
+from voice_assistant.events import (
+    ApprovalDecided,
+    ApprovalOutcome,
+    ApprovalRequested,
+    ApprovalsRevoked,
+)
+from voice_assistant.log import grants
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Task
 from voice_assistant.playback import queue
+from voice_assistant.tasks.call_speech import as_words, plan_brief, summary_of
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.ids import new_id
 
@@ -23,11 +32,14 @@ _ANNOUNCEMENTS = {
 class Approvals:
     """Logs each request, asks it when the floor is free, and hands the answer to the agent."""
 
-    def __init__(self, conversation: Conversation) -> None:
+    def __init__(self, conversation: Conversation, embedder: Embedder | None) -> None:
+        self._embedder = embedder
         self._conversation = conversation
         self._state = conversation.state
         self._answers: dict[str, asyncio.Future[bool]] = {}
+        self._briefs: dict[str, list[str]] = {}
         conversation.whenever(self._next_to_ask, self._ask_next)
+        conversation.whenever(lambda: self._state.lapsed, self._tell_of_lapse)
 
     async def ask(self, task: Task, call: ToolCall) -> bool:
         """Wait for the user's answer. None in time means no."""
@@ -36,6 +48,10 @@ class Approvals:
         self._answers[approval_id] = answer
         outcome: ApprovalOutcome = "cancelled"
         try:
+            if call.is_plan:  # Here, as it is too slow for the writer.
+                self._briefs[approval_id] = await plan_brief(
+                    conversation, self._embedder, task, call
+                )
             await conversation.write(partial(self._request, approval_id, task, call))
             with deadline(conversation.clock, conversation.settings.approval_timeout):
                 return await answer
@@ -43,6 +59,7 @@ class Approvals:
             return False
         finally:
             del self._answers[approval_id]
+            self._briefs.pop(approval_id, None)
             conversation.post(partial(self._abandon, approval_id, outcome))
 
     async def decide(
@@ -58,12 +75,13 @@ class Approvals:
             prompt = self._state.message_of(approval.approval_id)
             question = prompt.id if prompt else None
             queue.drop(commit, prompt)
-            commit.add(ApprovalDecided(approval.approval_id, outcome, question, answer))
+            granted = grants.needed(approval.call) if outcome == "always" else ()
+            commit.add(ApprovalDecided(approval.approval_id, outcome, question, answer, granted))
             commit.then(
                 partial(self._answer, approval.approval_id, outcome in ("allowed", "always"))
             )
             if phrase := _ANNOUNCEMENTS.get(outcome):
-                summary = _summary(approval.call)
+                summary = summary_of(approval.call)
                 await queue.say_phrase(
                     conversation, commit, phrase, "announcement", summary=summary
                 )
@@ -76,13 +94,22 @@ class Approvals:
         answer: str | None,
     ) -> None:
         """Take the user's answer, and acknowledge it."""
-        phrase = {"allowed": "approved", "always": "approved_always", "denied": "denied"}
+        conversation, needed = self._conversation, grants.needed(approval.call)
+        phrases = {"allowed": "approved", "always": "approved_always", "denied": "denied"}
+        phrase = phrases.get(outcome)
+        if outcome == "always" and not needed:
+            outcome, phrase = "allowed", "approved_once"
         await self.decide(commit, [approval], outcome, answer)
-        if outcome in phrase:
-            name = approval.call.name
-            await queue.say_phrase(
-                self._conversation, commit, phrase[outcome], "acknowledgement", name=name
-            )
+        if phrase:
+            *others, last = map(as_words, needed or ("",))
+            first = conversation.language.say("list_separator").join(others)
+            named = conversation.language.say("both", first=first, last=last) if others else last
+            await queue.say_phrase(conversation, commit, phrase, "acknowledgement", grants=named)
+
+    async def revoke(self, grant: str, commit: Commit) -> bool:
+        if grant in self._state.standing:
+            commit.add(ApprovalsRevoked((grant,)))
+        return grant in self._state.standing
 
     async def cancel(self, commit: Commit, task_id: str) -> None:
         await self.decide(commit, self._pending(task_id), "cancelled")
@@ -92,7 +119,7 @@ class Approvals:
         pending = self._pending(task_id)
         if pending and pending[0].approval_id in self._state.floor.questions:
             await self.decide(commit, pending, "denied")
-            summary = _summary(pending[0].call)
+            summary = summary_of(pending[0].call)
             await queue.say_phrase(
                 self._conversation, commit, "approval_overruled", "announcement", summary=summary
             )
@@ -101,7 +128,13 @@ class Approvals:
         return [each for each in self._state.approvals.values() if each.task_id == task_id]
 
     async def _request(self, approval_id: str, task: Task, call: ToolCall, commit: Commit) -> None:
-        commit.add(ApprovalRequested(approval_id, task.id, call))
+        commit.add(
+            ApprovalRequested(approval_id, task.id, replace(call, grants=grants.needed(call)))
+        )
+
+    async def _tell_of_lapse(self, commit: Commit) -> None:
+        commit.add(ApprovalsRevoked(tuple(sorted(self._state.lapsed))))
+        await queue.say_phrase(self._conversation, commit, "grant_lapsed", "announcement")
 
     def _next_to_ask(self) -> ApprovalRequested | None:
         """Not while the user is speaking: they could not have meant it, and might refuse it."""
@@ -115,11 +148,13 @@ class Approvals:
         assert approval is not None
         if state.tasks[approval.task_id].status not in ("running", "waiting-user"):
             await self.decide(commit, [approval], "cancelled")
-        elif approval.call.name in state.standing:
+        elif grants.covers(state.standing, approval.call):
             await self.decide(commit, [approval], "allowed")
         else:
             language = self._conversation.language
-            question = language.say("approval_question", summary=_summary(approval.call))
+            question = language.say("approval_question", summary=summary_of(approval.call))
+            if brief := self._briefs.get(approval.approval_id):
+                question = "\n\n".join([*map(as_words, brief), language.say("plan_question")])
             await queue.say(
                 self._conversation,
                 commit,
@@ -137,7 +172,3 @@ class Approvals:
         answer = self._answers.get(approval_id)
         if answer and not answer.done():
             answer.set_result(allowed)
-
-
-def _summary(call: ToolCall) -> str:
-    return call.summary or f"use {call.name}"

@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from host_shim.api import Edit, ToolCall
+from host_shim.api import EDIT_WORKSPACE, Edit, ToolCall
 from host_shim.drivers.acp.wire import Json
+from host_shim.shell import read_command
+from host_shim.shell.effects import UNREAD, listed
+from host_shim.shell.places import is_guarded, is_outside, shortened
 
 SERVER_NAME = "hostshim"
 """Our MCP server, which agents name in front of its tools."""
@@ -19,18 +22,24 @@ SERVER_NAME = "hostshim"
 _READ_ONLY_KINDS = ("read", "search", "think", "fetch")
 _FILE_KINDS = ("read", "edit", "delete", "move")
 _SPOKEN_CHARS = 80
-_SPOKEN_FILES = 3
+_GEMINI_NOTE = re.compile(
+    r"\[(?:in (?P<folder>.*?)|current working directory .*?)\](?: \((?P<reason>.*)\)| \[|$)", re.S
+)
+
+_Question = tuple[str, tuple[str, ...] | None]
+"""A call's summary and its grants."""
 
 
 class AgentCall:
     """One call. ACP tells of it in pieces, and a permission request may carry only its id."""
 
-    def __init__(self, call_id: str, cwd: str) -> None:
+    def __init__(self, call_id: str, cwd: str, workspace: str | None = None) -> None:
         self.id = call_id
         self.logged = False
         self.finished = False
         self.held = False
         self._cwd = cwd
+        self._workspace = workspace or cwd
         self._fields: Json = {}
         # Agents begin with the tool's name for a title, and later put the model's words there.
         self._first_title = ""
@@ -75,8 +84,19 @@ class AgentCall:
         kind = self._kind
         name = self._tool if kind in ("other", "think") else kind
         acts = kind not in _READ_ONLY_KINDS
-        summary, detail = self._summary(), self._detail()
-        return ToolCall(self.id, name, summary, detail, acts, self._parent, self._edits())
+        summary, grants = self._question()
+        return ToolCall(
+            self.id,
+            name,
+            summary,
+            self._detail(),
+            acts,
+            self._parent,
+            self._edits(),
+            grants,
+            self._reason,
+            is_plan=bool(self._plan),
+        )
 
     def _edits(self) -> tuple[Edit, ...]:
         if diffs := self._diffs():
@@ -116,35 +136,105 @@ class AgentCall:
 
     @property
     def _command(self) -> str:
-        command = self.arguments.get("command", "") if self._kind == "execute" else ""
-        return shlex.join(map(str, command)) if isinstance(command, list) else str(command)
+        """Gemini sends no arguments, and has the command for a title."""
+        if self._kind == "execute" and "rawInput" not in self._fields:
+            return str(self._fields.get("title", ""))
+        command = self.arguments.get("command", "") if self._kind in ("execute", "other") else ""
+        return shlex.join(map(str, command)) if isinstance(command, list) else _as_text(command)
 
-    def _summary(self) -> str:
+    @property
+    def _folder(self) -> str:
+        """Where the command runs."""
+        stated = _GEMINI_NOTE.match(self._note)
+        given = (*map(self.arguments.get, ("workdir", "cwd")), stated and stated["folder"])
+        return os.path.normpath(Path(self._cwd, str(next(filter(None, given), "."))))
+
+    @property
+    def _note(self) -> str:
+        """The text that comes with a call that has no arguments and has yet to run."""
+        return self.output if self.status == "pending" and "rawInput" not in self._fields else ""
+
+    @property
+    def _reason(self) -> str:
+        stated = _GEMINI_NOTE.match(self._note)
+        given = map(self.arguments.get, ("justification", "reason", "description"))
+        return _as_text(next(filter(None, (*given, stated and stated["reason"])), ""))
+
+    @property
+    def _plan(self) -> str:
+        return _as_text(self.arguments.get("plan")) if self._kind == "switch_mode" else ""
+
+    def _question(self) -> _Question:
         kind = self._kind
-        if command := self._command.strip():
-            if len(command) <= _SPOKEN_CHARS and "\n" not in command:
-                return f"run {command}"
-            return f"run a long command that starts with {_shorten(command.split()[0])}"
+        if self._plan:
+            return "go ahead with the plan", ()
+        if self._command.strip():
+            return self._about_command()
         if kind in _FILE_KINDS and (paths := self._paths()):
-            replaces = "content" in self.arguments or any(
-                not d.get("oldText") for d in self._diffs()
-            )
-            verb = "write" if kind == "edit" and replaces else kind
-            few = len(paths) <= _SPOKEN_FILES
-            return f"{verb} {' and '.join(paths) if few else f'{len(paths)} files'}"
+            return self._about_files(paths)
         if kind == "search" and (pattern := self.arguments.get("pattern")):
-            return f"search for {_shorten(str(pattern))}"
+            return f"search for {_shorten(str(pattern))}", ()
         if kind == "fetch" and (site := _hostname(self.arguments.get("url"))):
-            return f"fetch a page from {site}"
-        title = _shorten(str(self._fields.get("title") or self._tool))
+            return f"fetch a page from {site}", (f"fetch pages from {site}",)
+        title = _shorten(str(self._fields.get("title") or self._tool)) or "a tool"
+        match self.arguments:
+            case {"server": str(server), "tool": str(tool)}:
+                used = _shorten(f"use {tool.replace('_', ' ')} of {server}")
+                return used, (used,)
         if kind == "execute":
-            return f"run {title}"
-        return title[0].lower() + title[1:] if " " in title else f"use {title.replace('_', ' ')}"
+            return f"run {title}", ()
+        summary = title[0].lower() + title[1:] if " " in title else f"use {title.replace('_', ' ')}"
+        # A tool's name says too little of a call that asks for places or for wider permissions.
+        named = kind in ("other", "think") and not (
+            self._paths() or "permissions" in self.arguments
+        )
+        return summary, None if named else ()
+
+    def _about_command(self) -> _Question:
+        if self._tool.lower() in ("pwsh", "powershell"):
+            return f"run a PowerShell command {UNREAD}", ()
+        reading = read_command(self._command, self._folder, self._workspace, self._cwd)
+        if self._kind == "other":
+            return reading.through(_shorten(self._tool))
+        if any(map(self.arguments.get, ("additionalPermissions", "dangerouslyDisableSandbox"))):
+            return f"{reading.summary}, beyond the sandbox's limits", ()
+        return reading.summary, reading.grants
+
+    def _about_files(self, paths: list[str]) -> _Question:
+        kind, workspace = self._kind, Path(self._workspace)
+        outside = [path for path in paths if is_outside(Path(self._cwd, path), workspace)]
+        names = listed(map(shortened, (*outside, *paths)))
+        if outside:
+            names += f"{', partly' * (len(outside) < len(paths))} outside the workspace"
+        if kind != "edit":
+            return f"{kind} {names}", tuple(f"read {path}" for path in paths if kind == "read")
+        if gone := [self._relative(d["path"]) for d in self._diffs() if _deletes(d)]:
+            others = len(paths) - len(gone)
+            rest = f", and edit {listed(p for p in paths if p not in gone)}" * (others > 0)
+            return f"delete {listed(gone) if others else names}{rest}", ()
+        guarded = any(is_guarded(Path(self._cwd, path), workspace) for path in paths)
+        return self._about_edit(paths, names), () if guarded else (EDIT_WORKSPACE,)
+
+    def _about_edit(self, paths: list[str], names: str) -> str:
+        edits = self._edits()
+        added, removed = sum(e.added for e in edits), sum(e.removed for e in edits)
+        whole = "content" in self.arguments or any(not d.get("oldText") for d in self._diffs())
+        if whole and len(paths) == 1 and not removed:
+            if os.path.lexists(Path(self._cwd, paths[0])):
+                return f"overwrite {names} with {_lines(added)}"
+            return f"write {_lines(added)} to {names}"
+        if added and removed:
+            size = f", adding {_lines(added)} and removing {removed}"
+        else:
+            size = f", {'adding' if added else 'removing'} {_lines(added or removed)}"
+        everywhere = any(map(self.arguments.get, ("replace_all", "replaceAll")))
+        return f"edit {names}{size * bool(added or removed)}{' at every match' * everywhere}"
 
     def _detail(self) -> str:
-        if self._command:
-            folder = next(filter(None, map(self.arguments.get, ("workdir", "cwd"))), self._cwd)
-            where = self._relative(str(folder))
+        if self._plan:
+            return self._plan
+        if self._command and self._kind == "execute":
+            where = self._relative(self._folder)
             return self._command if where == "." else f"# in {where}\n{self._command}"
         if diffs := self._diffs():
             return "\n".join(line for diff in diffs for line in self._unified(diff))
@@ -177,6 +267,16 @@ def _edit(path: str, old: object, new: object) -> Edit:
         block.size for block in difflib.SequenceMatcher(a=before, b=after).get_matching_blocks()
     )
     return Edit(path, len(after) - kept, len(before) - kept)
+
+
+def _deletes(diff: Json) -> bool:
+    """Codex and Gemini send a deletion as an edit."""
+    emptied = bool(diff.get("oldText")) and not diff.get("newText")
+    return emptied and (diff.get("_meta") or {}).get("kind") == "delete"
+
+
+def _lines(count: int) -> str:
+    return "1 line" if count == 1 else f"{count} lines"
 
 
 def _hostname(url: object) -> str | None:

@@ -147,7 +147,10 @@ class DshLink(AgentLink):
         if not _unsandboxed(call.arguments):
             return asked
         return msgspec.structs.replace(
-            asked, name=f"{asked.name}-unsandboxed", summary=f"{asked.summary} outside the sandbox"
+            asked,
+            name=f"{asked.name}-unsandboxed",
+            summary=f"{asked.summary} outside the sandbox",
+            grants=tuple(f"{grant} outside the sandbox" for grant in asked.grants or ()),
         )
 
 

@@ -196,7 +196,8 @@ class Exchange:
 
     def _merge(self, fields: Json) -> AgentCall:
         call_id = fields["toolCallId"]
-        call = self._calls.setdefault(call_id, AgentCall(call_id, self._context.cwd))
+        new = AgentCall(call_id, self._context.cwd, self._context.options.workspace)
+        call = self._calls.setdefault(call_id, new)
         call.update(fields)
         return call
 

@@ -55,6 +55,14 @@ class Command:
         return not (safe or words in _FORMAT_CHECKS or self.source == "git")
 
     @property
+    def scripts(self) -> list[str]:
+        """The lines of its recipe, as each is given to a shell."""
+        lines = self.recipe.splitlines()
+        if self.source == "make":
+            return [line.lstrip("\t @+-").replace("$$", "$") for line in lines if line[0] == "\t"]
+        return [re.sub(r"^\S+: ", "", line) for line in lines]
+
+    @property
     def runs_tests(self) -> bool:
         return bool(self._words & _TESTS) and not self.acts
 

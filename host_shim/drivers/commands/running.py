@@ -19,6 +19,7 @@ from host_shim.drivers.commands.outcome import Outcome, code, describe, title
 from host_shim.drivers.commands.tally import evidence
 from host_shim.modes import PERMISSION_MODES
 from host_shim.processes import owned_process
+from host_shim.shell import read_command
 from host_shim.turn import Turn
 
 COMMAND_SECONDS = 3600
@@ -52,6 +53,20 @@ async def require_permission(context: DriverContext, turn: Turn, call: ToolCall)
         raise ToolRefusedError("Permission was not given.")
 
 
+def _described(context: DriverContext, command: Command, line: str) -> ToolCall:
+    """The project's own name for it, after whatever its recipe destroys."""
+    script = "\n".join(f"({each}\n)" for each in command.scripts if each.strip())
+    recipe, itself = (
+        read_command(text, context.cwd, context.options.workspace) for text in (script, line)
+    )
+    summary = f"run {command.name}"
+    grants = () if recipe.damage or itself.damage else (summary,)
+    if recipe.damage:
+        summary = f"{recipe.damage}, as part of {command.name}"
+    detail = f"{line}\n\n{command.recipe}".strip()
+    return ToolCall(uuid.uuid4().hex, command.name, summary, detail, command.acts, grants=grants)
+
+
 async def run_command(
     context: DriverContext, turn: Turn, command: Command, *, announce: bool = False
 ) -> Outcome:
@@ -62,8 +77,7 @@ async def run_command(
         argv = command.argv or await python_test_argv(folder, env)
     except CannotRunError as error:
         return Outcome(f"I could not run the tests, because {error}.")
-    detail = f"{shlex.join(argv)}\n\n{command.recipe}".strip()
-    call = ToolCall(uuid.uuid4().hex, command.name, f"run {command.name}", detail, command.acts)
+    call = await anyio.to_thread.run_sync(_described, context, command, shlex.join(argv))
     named = code(command.name) if command.argv else "the Python tests"
     try:
         if command.acts:

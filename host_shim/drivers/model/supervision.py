@@ -25,6 +25,7 @@ from host_shim import api
 from host_shim.driver import DriverContext, TurnFailedError
 from host_shim.drivers.commands.running import permission_mode, require_permission
 from host_shim.drivers.model.history import History
+from host_shim.shell import read_command
 from host_shim.turn import Turn
 
 SUPERVISES_ITSELF = {"host_shim_supervises_itself": True}
@@ -68,7 +69,8 @@ class Supervision(AbstractCapability[Any]):
             if SUPERVISES_ITSELF.items() <= (tool_def.metadata or {}).items():
                 result = await handler(args)
             else:
-                result = await self._supervised(_described(call, tool_def), args, handler)
+                described = _described(call, tool_def, self.context)
+                result = await self._supervised(described, args, handler)
         except _FOR_THE_RUN:
             raise
         except Exception as error:
@@ -85,7 +87,7 @@ class Supervision(AbstractCapability[Any]):
     ) -> DeferredToolResults:
         results = DeferredToolResults()
         for call in requests.approvals:
-            described = _described(call, ctx.tools.get(call.tool_name))
+            described = _described(call, ctx.tools.get(call.tool_name), self.context)
             try:
                 await require_permission(self.context, self.turn, described)
                 results.approvals[call.tool_call_id] = True
@@ -113,16 +115,20 @@ class Supervision(AbstractCapability[Any]):
         return result
 
 
-def _described(call: ToolCallPart, tool: ToolDefinition | None) -> api.ToolCall:
+def _described(
+    call: ToolCallPart, tool: ToolDefinition | None, context: DriverContext
+) -> api.ToolCall:
     """A tool acts unless it declares that it only reads."""
     reads = tool is not None and (
         (tool.metadata or {}).get("read_only") is True
         or (tool.annotations is not None and tool.annotations.read_only is True)
     )
-    summary = call.tool_name.replace("_", " ")
-    return api.ToolCall(
-        uuid.uuid4().hex, call.tool_name, summary, call.args_as_json_str(), not reads
-    )
+    name, detail = call.tool_name, call.args_as_json_str()
+    summary, grants = name.replace("_", " "), None
+    if isinstance(command := call.args_as_dict().get("command"), str):
+        reading = read_command(command, context.cwd, context.options.workspace)
+        summary, grants = reading.through(name)
+    return api.ToolCall(uuid.uuid4().hex, name, summary, detail, not reads, grants=grants)
 
 
 def _as_text(result: Any) -> str:

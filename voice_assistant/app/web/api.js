@@ -105,6 +105,8 @@ export const agent = {
   offer: (session) => work("GET", `${of(session)}/offer`),
   /** @type {(session: string, option: string, value: string) => Promise<void>} */
   choose: (session, option, value) => work("POST", `${of(session)}/options`, { option, value }),
+  /** @type {(session: string, grant: string) => Promise<{revoked: boolean}>} */
+  revoke: (session, grant) => work("POST", `${of(session)}/revoke`, { grant }),
 };
 
 export const preferences = {

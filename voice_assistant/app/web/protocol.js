@@ -11,7 +11,7 @@
  * @typedef {"sent" | "retracted" | "dropped" | "drafted"} Settlement
  * @typedef {"off" | "on" | "read-back"} Review
  * @typedef {{id: string, name: string, summary?: string, detail?: string, acts?: boolean,
- *   parent?: string}} ToolCall
+ *   parent?: string, grants?: string[], reason?: string}} ToolCall
  * @typedef {{digest: string, name: string, mediaType: string, size: number}} File
  * @typedef {"model" | "permission_mode" | "effort"} AgentOption
  * @typedef {{option: AgentOption, current: string | null, values: Record<string, string>}} Choice
@@ -39,8 +39,8 @@
  *     decision: {instruction?: string}},
  *   "voice/request-settled": {utteranceId: string, outcome: Settlement},
  *   "voice/approval-requested": {approvalId: string, taskId: string, call: ToolCall},
- *   "voice/approval-decided": {approvalId: string, outcome: ApprovalOutcome},
- *   "voice/approvals-revoked": {},
+ *   "voice/approval-decided": {approvalId: string, outcome: ApprovalOutcome, grants?: string[]},
+ *   "voice/approvals-revoked": {grants?: string[]},
  *   "voice/action-gated": {outcome: string, summary: string, taskId?: string},
  *   "voice/file-held": {file: File},
  *   "voice/file-dropped": {digest: string},

@@ -1,5 +1,7 @@
 /** What the page shows: a fold over the log, with no I/O. Each event costs the same however long the log. */
 
+import { leftOf } from "./grants.js";
+
 /** @import {AgentOption, ApprovalOutcome, CutReason, File, Kind, LogEvent} from "./protocol.js" */
 /** @import {Payloads, Settlement, Status, ToolCall} from "./protocol.js" */
 
@@ -67,7 +69,7 @@ export class State {
   active = new Map();
   /** @type {Map<string, Payloads["voice/approval-requested"]>} The first is being asked. */
   approvals = new Map();
-  /** @type {Set<string>} The names of the calls that are always allowed. */
+  /** @type {Set<string>} What is always allowed, as verb phrases. */
   standing = new Set();
   /** @type {Payloads["voice/request-held"] | undefined} */
   held;
@@ -217,18 +219,18 @@ const FOLDS = {
     markStep(state, approval, "asked");
   },
 
-  "voice/approval-decided"(state, { approvalId, outcome }) {
+  "voice/approval-decided"(state, { approvalId, outcome, grants }) {
     const approval = state.approvals.get(approvalId);
     if (!approval) return;
     const { call } = approval;
     markStep(state, approval, ["allowed", "always"].includes(outcome) ? "action" : "refused");
     state.approvals.delete(approvalId);
-    if (outcome === "always") state.standing.add(call.name);
+    if (outcome === "always") for (const grant of grants ?? leftOf(call)) state.standing.add(grant);
     state.entries.push({ is: "decision", call, outcome });
   },
 
-  "voice/approvals-revoked"(state) {
-    state.standing.clear();
+  "voice/approvals-revoked"(state, { grants }) {
+    for (const grant of grants ?? [...state.standing]) state.standing.delete(grant);
   },
 
   "voice/file-held"(state, { file }) {

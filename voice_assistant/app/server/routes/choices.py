@@ -22,6 +22,10 @@ class _Option(msgspec.Struct):
     value: str
 
 
+class _Grant(msgspec.Struct):
+    grant: str
+
+
 def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
     async def show_or_change(request: Request) -> Response:
         if request.method == "PUT":
@@ -44,10 +48,16 @@ def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
             await consumer.choose(chosen.option, chosen.value)
         return Response(status_code=204)
 
+    async def revoke(request: Request) -> Response:
+        grant = (await read_json(request, _Grant)).grant
+        async with watching(runtime, request) as consumer:
+            return json_response({"revoked": await consumer.revoke(grant)})
+
     return [
         Route("/api/preferences", show_or_change, methods=["GET", "PUT"]),
         Route("/api/sessions/{id}/offer", offer),
         Route("/api/sessions/{id}/options", choose, methods=["POST"]),
+        Route("/api/sessions/{id}/revoke", revoke, methods=["POST"]),
     ]
 
 

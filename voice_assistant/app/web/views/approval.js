@@ -1,5 +1,6 @@
 /** The permission request that is being asked, and the permissions that stand. */
 
+import { covers } from "../grants.js";
 import { byId, setText } from "./dom.js";
 import { exactText, spelledOut } from "./text.js";
 
@@ -24,7 +25,11 @@ export function approvalView(client) {
     shown = approvalId;
     const name = spelledOut(call.name);
     setText(byId("approval-title"), `May I ${spelledOut(call.summary ?? "") || `use ${name}`}?`);
-    setText(byId("approval-scope"), `Always covers every “${name}” in this conversation.`);
+    const covered = spelledOut(new Intl.ListFormat("en").format(call.grants ?? []));
+    const scope = `Always lets the agent ${covered} unasked in this conversation.`;
+    setText(byId("approval-scope"), covered ? scope : "This has to be asked each time.");
+    byId("approve-always").hidden = !covered;
+    setText(byId("approval-reason"), call.reason ? `The agent says: ${spelledOut(call.reason)}` : "");
     byId("approval-detail").replaceChildren(exactText(call.detail ?? ""));
     armed = false;
     clearTimeout(timer);
@@ -36,7 +41,7 @@ export function approvalView(client) {
 
   return () => {
     const [approval] = state.approvals.values();
-    const asking = Boolean(approval) && !state.standing.has(approval.call.name);
+    const asking = Boolean(approval) && !covers(state.standing, approval.call);
     if (asking && approval.approvalId !== shown) show(approval);
     byId("approval").hidden = !asking;
     answers.disabled = !armed || !client.connection.connected;

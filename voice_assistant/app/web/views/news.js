@@ -1,5 +1,6 @@
 /** Tells what has just happened to those who cannot see it: a screen reader, or a hidden tab. */
 
+import { covers } from "../grants.js";
 import { notifyIfHidden } from "../presence.js";
 import { byId, el } from "./dom.js";
 
@@ -14,7 +15,7 @@ export function tellNews(client, { type, data }) {
   if (type === "voice/task-observation" && data.utteranceId && data.type !== "progress") {
     const heading = data.type ? HEADINGS[data.type] : `Task ${data.status}`;
     notifyIfHidden(heading, data.detail ?? data.cause ?? "");
-  } else if (type === "voice/approval-requested" && !client.state.standing.has(data.call.name)) {
+  } else if (type === "voice/approval-requested" && !covers(client.state.standing, data.call)) {
     notifyIfHidden("Permission needed", data.call.summary || data.call.name);
   } else if (type === "voice/utterance-text") {
     // A screen reader would talk over the voice, so it reads only what the voice will not.

@@ -5,7 +5,7 @@ import { askToNotify } from "../presence.js";
 import { byId, el, setText } from "./dom.js";
 import { Panel } from "./panel.js";
 import { preferencesSection } from "./preferences.js";
-import { OPTION_NAMES } from "./text.js";
+import { OPTION_NAMES, spelledOut } from "./text.js";
 import { showTimings } from "./timings.js";
 
 /** @import {Client} from "../client.js" */
@@ -26,18 +26,41 @@ export function optionsView(client) {
   });
   const loadPreferences = preferencesSection(panel);
   const review = byId("review-mode", HTMLSelectElement);
+  const showGrants = grantsSection(client, panel);
   let timedTurns = 0;
 
   review.onchange = () => client.setReview(/** @type {Review} */ (review.value));
   byId("notify").onclick = () => panel.attempt(askToNotify).then(client.changed);
 
   return () => {
+    showGrants();
     if (review.value !== client.review) review.value = client.review;
     const permission = window.Notification?.permission ?? "denied";
     byId("notify").hidden = permission !== "default";
     setText(byId("notify-state"), NOTIFYING[permission]);
     if (panel.isOpen && timedTurns !== client.state.timedTurns) showTimings(client.session);
     timedTurns = client.state.timedTurns;
+  };
+}
+
+/** @type {(client: Client, panel: Panel) => () => void} */
+function grantsSection(client, panel) {
+  let shown = "[]";
+
+  /** @param {string} grant */
+  function grantView(grant) {
+    const button = el("button", "small", "Revoke");
+    button.setAttribute("aria-label", `Revoke: ${spelledOut(grant)}`);
+    button.onclick = () => panel.attempt(() => agent.revoke(client.session, grant));
+    return el("li", "", el("span", "", spelledOut(grant)), button);
+  }
+
+  return () => {
+    const grants = [...client.state.standing];
+    if (JSON.stringify(grants) === shown) return;
+    shown = JSON.stringify(grants);
+    byId("grants").replaceChildren(...grants.map(grantView));
+    byId("grants-none").hidden = grants.length > 0;
   };
 }
 
