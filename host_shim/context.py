@@ -1,6 +1,7 @@
 """What the host hands a driver when it starts."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
@@ -16,8 +17,10 @@ from host_shim.api import (
     Session,
     Tool,
     TurnStart,
+    TurnUsage,
     talk_in,
 )
+from host_shim.surrogates import mended
 
 _CARRIED_CHARS = 20_000
 
@@ -28,6 +31,28 @@ class DriverRecord(Payload, frozen=True):
     event_type = "driver/record"
     driver: str
     value: Any
+
+
+@dataclass
+class _Digest:
+    """What a driver asks of its log in every turn. Each event is read once."""
+
+    read: int = 0
+    offer: AgentOffer | None = None
+    cost: float = 0
+    records: dict[str, list[Any]] = field(default_factory=dict)
+
+    def catch_up(self, session: Session) -> "_Digest":
+        for event in session.events[self.read :]:
+            match event.data:
+                case AgentOffer():
+                    self.offer = event.data
+                case TurnUsage(usage=usage):
+                    self.cost += usage.cost or 0
+                case DriverRecord(driver, value):
+                    self.records.setdefault(driver, []).append(value)
+        self.read = len(session.events)
+        return self
 
 
 class DriverContext:
@@ -47,6 +72,7 @@ class DriverContext:
         self.archive = archive
         self.tools = tools
         """A live view of the agent's scoped tools, which come and go between turns."""
+        self._digest = _Digest()
 
     @property
     def cwd(self) -> str:
@@ -54,12 +80,16 @@ class DriverContext:
 
     @property
     def offered(self) -> AgentOffer | None:
-        offers = (e.data for e in reversed(self.session.events) if isinstance(e.data, AgentOffer))
-        return next(offers, None)
+        return self._digest.catch_up(self.session).offer
+
+    @property
+    def cost(self) -> float:
+        """What the session's logged turns have cost, in US dollars."""
+        return self._digest.catch_up(self.session).cost
 
     async def offer(self, offer: AgentOffer) -> None:
         """Log what the agent offers, if that has changed. Every driver does so as it starts."""
-        if offer != self.offered:
+        if (offer := mended(offer)) != self.offered:
             await self.session.append(offer)
 
     async def unpack(self, message: Message) -> tuple[str, list[tuple[File, bytes]]]:
@@ -93,12 +123,8 @@ class DriverContext:
 
     async def remember(self, value: object) -> None:
         """Store a JSON value in the session's log."""
-        await self.session.append(DriverRecord(self.options.preset, value))
+        await self.session.append(DriverRecord(self.options.preset, mended(value)))
 
     def remembered(self) -> Sequence[Any]:
         """All that this preset has stored in the session, oldest first."""
-        return [
-            event.data.value
-            for event in self.session.events
-            if isinstance(event.data, DriverRecord) and event.data.driver == self.options.preset
-        ]
+        return list(self._digest.catch_up(self.session).records.get(self.options.preset, ()))

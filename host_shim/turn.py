@@ -25,6 +25,7 @@ from host_shim.api import (
 )
 from host_shim.context import DriverContext
 from host_shim.inbox import Inbox
+from host_shim.surrogates import Chunks, mended
 
 ReportType = Literal["progress", "result", "warning", "error", "question"]
 
@@ -36,6 +37,7 @@ class Turn:
     """What a driver uses during one turn: to get messages, log text and call tools.
 
     Every method counts as activity for `quiet_since`. Once the turn has ended, none has any effect.
+    Text need not be valid Unicode: what is broken in it is mended.
     """
 
     def __init__(
@@ -53,6 +55,7 @@ class Turn:
         self._inbox = inbox
         self._supervisor = supervisor
         self._streamed: list[str] = []
+        self._text_chunks, self._thought_chunks = Chunks(), Chunks()
         self._thinking = ""
         self._thought_at = context.clock.now()
         self._offered: set[str] = set()
@@ -97,6 +100,7 @@ class Turn:
         """Add to the agent's text. It is logged at `end_text`, a tool call or the turn's end."""
         self.alive()
         if self._end is None:
+            delta = self._text_chunks.feed(delta)
             self._streamed.append(delta)
             if supervisor := self._supervisor():
                 supervisor.text_streamed(delta)
@@ -104,7 +108,7 @@ class Turn:
     async def think(self, delta: str) -> None:
         """Add to the agent's thinking, which is logged in pieces about a second apart."""
         self.alive()
-        self._thinking += delta
+        self._thinking += self._thought_chunks.feed(delta)
         if self._last_activity - self._thought_at >= _THOUGHT_SECONDS:
             await self._end_thought()
 
@@ -114,7 +118,7 @@ class Turn:
 
     async def end_text(self) -> None:
         await self._end_thought()
-        text, self._streamed = "".join(self._streamed), []
+        text, self._streamed, self._text_chunks = "".join(self._streamed), [], Chunks()
         if text.strip():
             await self._log(AssistantMessage(self.number, text))
 
@@ -135,6 +139,7 @@ class Turn:
         tool = self._context.tools.get(name)
         if tool is None or self.over:
             raise ToolRefusedError(f"{name} is not available: no task is active.")
+        arguments = mended(dict(arguments))
         detail = json.dumps(arguments, ensure_ascii=False)
         call = ToolCall(uuid.uuid4().hex, name, f"use {name}", detail, tool.acts)
         await self.tool_started(call)
@@ -162,7 +167,7 @@ class Turn:
         await self.end_text()
         if (supervisor := self._supervisor()) and not self.over:
             with self._waiting():
-                await supervisor.before_tool(call)
+                await supervisor.before_tool(mended(call))
         if self.over:
             raise ToolRefusedError("The turn was cancelled.")
 
@@ -173,12 +178,12 @@ class Turn:
         if supervisor is None or self.over:
             return False
         with self._waiting():
-            return await supervisor.permit(call) and not self.over
+            return await supervisor.permit(mended(call)) and not self.over
 
     def finish(self, reason: TurnEndReason, cause: str | None = None) -> None:
         """For the host: settle how the turn ended. The first call wins."""
         if self._end is None:
-            self._end = TurnEnd(self.number, reason, cause)
+            self._end = TurnEnd(self.number, reason, mended(cause))
             self._ended.set()
 
     async def outcome(self) -> TurnEnd:
@@ -204,4 +209,4 @@ class Turn:
     async def _log(self, payload: Payload) -> None:
         self.alive()
         if self._end is None:
-            await self._context.session.append(payload)
+            await self._context.session.append(mended(payload))

@@ -31,7 +31,7 @@ from voice_assistant.playback import queue
 from voice_assistant.tasks import briefs
 from voice_assistant.tasks.reports import Reporter
 from voice_assistant.util.ids import new_id
-from voice_assistant.util.limits import check_text
+from voice_assistant.util.limits import check_text, cut_to_limit
 
 _GUIDANCE = (files("voice_assistant") / "prompts/reporting.md").read_text(encoding="utf-8")
 
@@ -126,7 +126,7 @@ class TaskRun:
                     await self.end_if_no_turn(commit)
                 commit.then(partial(self.unclaimed.discard, message_id))
             case AssistantMessage(turn, text) if turn == self.turn:
-                self._last_text = text
+                self._last_text = self._within_limit(text)
             case TurnEnd(turn) if turn == self.turn:
                 await self._turn_ended(event.data, commit)
                 commit.then(self._leave_turn)
@@ -148,9 +148,9 @@ class TaskRun:
             return
         language = self._conversation.language
         usual = {"blocked": "turn_blocked", "max-tokens": "turn_max_tokens"}.get(end.reason)
-        cause = end.cause or (language.say(usual) if usual else "")
+        cause = self._within_limit(end.cause or (language.say(usual) if usual else ""))
         if goes_on:
-            detail = language.say("turn_failed", cause=cause)
+            detail = self._within_limit(language.say("turn_failed", cause=cause))
             await reporter.report(commit, task, task.status, "error", detail)
         else:
             await self._end(commit, "cancelled" if end.reason == "aborted" else "failed", cause)
@@ -181,7 +181,10 @@ class TaskRun:
         asked = await briefs.question_in(self._conversation, self._last_text)
         if not asked or await briefs.question_in(self._conversation, result):
             return result
-        return "\n\n".join((result, *asked))
+        return self._within_limit("\n\n".join((result, *asked)))
+
+    def _within_limit(self, text: str) -> str:
+        return cut_to_limit(text, self._conversation.language.say("middle_left_out"))
 
     async def _undelivered(self, message_id: str, cause: str, commit: Commit) -> None:
         commit.then(partial(self.unclaimed.discard, message_id))

@@ -26,6 +26,15 @@ def check_text(text: object, name: str = "request") -> str:
     return text
 
 
+def cut_to_limit(text: str, note: str) -> str:
+    """For text that cannot be refused. If it is too long, `note` takes the place of its middle."""
+    data, gap = text.encode(), f"\n\n{note}\n\n"
+    if len(data) <= MAX_TEXT_BYTES:
+        return text
+    half = (MAX_TEXT_BYTES - len(gap.encode())) // 2
+    return data[:half].decode(errors="ignore") + gap + data[-half:].decode(errors="ignore")
+
+
 def check_id(value: object, name: str = "id") -> str:
     if len(checked := check_text(value, name)) > MAX_ID_LENGTH:
         raise BadInputError(f"The {name} is longer than {MAX_ID_LENGTH} characters.")

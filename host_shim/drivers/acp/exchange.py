@@ -8,11 +8,12 @@ from typing import Any, TypeVar
 
 import anyio
 
-from host_shim.api import Message, ToolCall, ToolRefusedError, TurnUsage, Usage
+from host_shim.api import Message, ToolCall, ToolRefusedError, Usage
 from host_shim.driver import DriverContext
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.wire import Json
 from host_shim.modes import ALLOW, NO_TOOLS, READ_ONLY
+from host_shim.surrogates import mended
 from host_shim.turn import Turn
 
 T = TypeVar("T")
@@ -77,8 +78,7 @@ class Exchange:
     def usage(self) -> Usage:
         """Agents tell what the whole session has cost, so this turn's part is what is new."""
         cost = self._session_cost
-        logged = (e.data for e in self._context.session.events if isinstance(e.data, TurnUsage))
-        if cost and cost >= (before := sum(each.usage.cost or 0 for each in logged)):
+        if cost and cost >= (before := self._context.cost):
             cost -= before
         return Usage(self._tokens[0], self._tokens[1], cost or None)
 
@@ -198,7 +198,7 @@ class Exchange:
         call_id = fields["toolCallId"]
         new = AgentCall(call_id, self._context.cwd, self._context.options.workspace)
         call = self._calls.setdefault(call_id, new)
-        call.update(fields)
+        call.update(mended(fields))
         return call
 
     def _is_scoped(self, call: AgentCall) -> bool:

@@ -27,6 +27,7 @@ from host_shim.drivers.acp.exchange import NO_TURN, Exchange
 from host_shim.drivers.acp.presets import Mode, agent_command, find_preset
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts
+from host_shim.drivers.acp.replay import Replay
 from host_shim.drivers.acp.wire import Json
 from host_shim.logs import failure_fields, get_logger
 from host_shim.modes import NO_TOOLS
@@ -71,6 +72,7 @@ class AgentLink:
         self._handshake: Json = {}
         self._served: set[str] = set()
         self._updates_seen = 0
+        self._replay = Replay()
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -144,6 +146,8 @@ class AgentLink:
         carried = self.context.earlier_talk() if carries else ""
         self._is_new &= not carries
         answer = await self._request("session/prompt", prompt=await self._blocks(messages, carried))
+        self._pass_on(self._replay.finish())
+        self._replay = Replay()
         if self.exchange and isinstance(usage := answer.get("usage"), dict):
             self.exchange.count_tokens(usage)
         match answer.get("stopReason"):
@@ -259,6 +263,7 @@ class AgentLink:
                 return await self._request("session/resume", **params)
             if not self._can("loadSession"):
                 raise HostError("this agent cannot resume")
+            self._replay = Replay(self.context.session.events)
             session = await self._request("session/load", **params)
         except RequestError as error:
             if error.code == _AUTH_REQUIRED:
@@ -279,6 +284,7 @@ class AgentLink:
             isinstance(e.data, TurnStart) for e in await archive.read(owner, after=mark.seq - 1)
         ):
             raise HostError("the conversation that this one was forked from has gone on")
+        self._replay = Replay(events)
         session = await self._request("session/fork", **params)
         self.session_id = session["sessionId"]
         await self._await_replay()
@@ -364,15 +370,19 @@ class AgentLink:
 
     def _on_update(self, params: Json) -> None:
         self._updates_seen += 1
-        if exchange := self.exchange:
-            exchange.turn.alive()
-            # An update of a kind newer than our schema is a sign of life and no more.
-            with suppress(ValueError):
-                notification = SessionNotification.model_validate(params)
-                if notification.session_id == self.session_id:
-                    exchange.update(
-                        notification.update.model_dump(by_alias=True, exclude_none=True)
-                    )
+        if self.exchange:
+            self.exchange.turn.alive()
+        # An update of a kind newer than our schema is a sign of life and no more.
+        with suppress(ValueError):
+            notification = SessionNotification.model_validate(params)
+            if notification.session_id == self.session_id:
+                update = notification.update.model_dump(by_alias=True, exclude_none=True)
+                self._pass_on(self._replay.filter(update, in_turn=self.exchange is not None))
+
+    def _pass_on(self, updates: list[Json]) -> None:
+        for update in updates:
+            if self.exchange:
+                self.exchange.update(update)
 
     async def _on_permission_request(self, params: Json) -> Json:
         request = RequestPermissionRequest.model_validate(params)

@@ -1,0 +1,64 @@
+"""Updates that need care: broken characters, late history and costs, from the scripted agent."""
+
+from host_shim import api
+from tests.drivers import test_acp
+from tests.drivers.test_acp import script
+
+scripted = test_acp.scripted
+
+HIGH, LOW = "\ud83c", "\udf89"
+
+
+def chunk(text, kind="agent_message"):
+    content = {"type": "text", "text": text}
+    return ["update", {"sessionUpdate": f"{kind}_chunk", "content": content}]
+
+
+def cost(amount):
+    total = {"amount": amount, "currency": "USD"}
+    return ["update", {"sessionUpdate": "usage_update", "used": 1, "size": 9, "cost": total}]
+
+
+async def test_halves_of_characters_are_joined_or_replaced_wherever_they_come(scripted):
+    call = {"toolCallId": "c", "title": "Shell", "kind": "execute"}
+    call["rawInput"] = {"command": f"echo {HIGH}"}
+    ended = {"sessionUpdate": "tool_call_update", "toolCallId": "c", "status": "completed"}
+    commands = [{"name": "party", "description": HIGH}]
+    steps = [
+        ["update", {"sessionUpdate": "available_commands_update", "availableCommands": commands}],
+        *(chunk(half, "agent_thought") for half in (HIGH, LOW)),
+        *map(chunk, (f"Done {HIGH}", f"{LOW} and {LOW} cut {HIGH}", ".")),
+        ["update", {"sessionUpdate": "tool_call", **call}],
+        ["ask", {"toolCallId": "c"}],
+        ["update", ended | {"rawOutput": LOW}],
+    ]
+    async with scripted() as rig:
+        await rig.complete(script(*steps))
+        failed = await rig.run(script(["fail", f"No {HIGH}"]))
+        await rig.until(lambda: rig.logged(api.AgentOffer)[-1].commands == {"party": "�"})
+    assert rig.said == [rig.streamed] == ["Done 🎉 and � cut �."]
+    assert [thought.text for thought in rig.logged(api.Thought)] == ["🎉"]
+    assert "echo �" in rig.asked[0].detail
+    assert rig.results[0].output == "�"
+    assert failed.cause.endswith("No �")
+
+
+async def test_history_that_comes_after_the_next_prompt_is_not_taken_for_new(scripted):
+    call = {"sessionUpdate": "tool_call", "toolCallId": "c", "title": "Look", "kind": "read"}
+    looked = ["update", call | {"status": "completed"}]
+    async with scripted("load") as rig:
+        await rig.complete(script(chunk("Let me look."), looked, chunk("The tests pass.")))
+    replay = [chunk("Let me look.\n"), looked, chunk("The tests"), chunk(" pass.")]
+    async with scripted("load") as rig:
+        await rig.complete(script(*replay, chunk("The tests"), chunk(" fail.")))
+        await rig.complete(script(chunk("The tests pass.")))
+    assert rig.said[2:] == ["The tests fail.", "The tests pass."]
+    assert rig.streamed == "The tests fail.The tests pass."
+    assert len(rig.calls) == 1
+
+
+async def test_each_turn_has_its_own_part_of_the_cost(scripted):
+    async with scripted() as rig:
+        for total in (0.25, 1.0, 1.5):
+            await rig.complete(script(cost(total)))
+    assert [each.usage.cost for each in rig.logged(api.TurnUsage)] == [0.25, 0.75, 0.5]
