@@ -487,6 +487,16 @@ class Hooks:
         raise NotImplementedError
 
     @hookspec
+    def host_after_import(
+        self, events: Sequence[Event], strictness: Callable[[str, str | None], int]
+    ) -> Sequence[Payload]:
+        """Events to store after an imported session's own, to undo what a file must not bring.
+
+        `strictness` takes a preset and a permission mode. A greater value is stricter.
+        """
+        raise NotImplementedError
+
+    @hookspec
     def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:
         """Entered once the host is ready, and left while its sessions can still be written."""
         raise NotImplementedError

@@ -127,7 +127,15 @@ class StoreArchive:
 
         The lines, such as a file opened in binary, are read in a thread.
         """
-        first, *rest = await anyio.to_thread.run_sync(export.read_sessions, lines, self._types)
+        now = round(self._clock.now() * 1000)
+
+        def read() -> list[SessionCopy]:
+            return [
+                copy._replace(entries=self._types.after_import(copy.id, [*copy.entries], now))
+                for copy in export.read_sessions(lines, self._types)
+            ]
+
+        first, *rest = await anyio.to_thread.run_sync(read)
         if first.parent is not None and not await self.info(first.parent):
             first = first._replace(parent=None)
         await self._store.add([first, *rest])

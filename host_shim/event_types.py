@@ -27,6 +27,7 @@ from host_shim.api import (
     TurnUsage,
 )
 from host_shim.context import DriverRecord
+from host_shim.modes import strictness
 from host_shim.store import Entry, Row
 
 _HOST_TYPES: tuple[type[Payload], ...] = (
@@ -58,6 +59,15 @@ class EventTypes:
         self.new_checkers: Callable[[], list[Callable[[Event], None]]] = (
             plugins.hook.host_log_checker
         )
+        self._after_import = plugins.hook.host_after_import
+
+    def after_import(self, session_id: str, entries: list[Entry], time: int) -> list[Entry]:
+        """The entries, and then what the plugins add to an imported session."""
+        events = self.decode(session_id, (entry.row for entry in entries))
+        added = chain(*self._after_import(events=events, strictness=strictness))
+        return entries + [
+            self.encode(each, seq, time) for seq, each in enumerate(added, len(events))
+        ]
 
     def encode(self, payload: Payload, seq: int, time: int) -> Entry:
         if payload.event_type not in self._decoders:

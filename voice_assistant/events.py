@@ -323,6 +323,13 @@ class StartedAfresh(Payload, frozen=True):
     event_type = "voice/started-afresh"
 
 
+class ModeReset(Payload, frozen=True):
+    """The permission mode that was chosen for that preset gives way to the setting."""
+
+    event_type = "voice/mode-reset"
+    preset: str
+
+
 class Forked(Payload, frozen=True):
     """From here on the conversation has its own copy of each task session."""
 

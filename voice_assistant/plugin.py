@@ -11,6 +11,7 @@ from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.events import EVENT_TYPES
 from voice_assistant.factcheck import Judge
+from voice_assistant.log import copies
 from voice_assistant.log.state import State
 from voice_assistant.rewrite import Rewriter
 from voice_assistant.routing import Router
@@ -53,6 +54,12 @@ class VoicePlugin:
     @hookimpl(optionalhook=True)
     def host_log_checker(self) -> Callable[[Event], None]:
         return State().apply
+
+    @hookimpl(optionalhook=True)
+    def host_after_import(
+        self, events: Sequence[Event], strictness: copies.Strictness
+    ) -> Sequence[Payload]:
+        return copies.after_import(State.replay(events), strictness)
 
     @hookimpl
     def host_lifespan(self, host: Host) -> AbstractAsyncContextManager[object]:

@@ -373,6 +373,10 @@ def _started_afresh(state: State, data: ev.StartedAfresh, _: Event) -> None:
         earlier.clear()
 
 
+def _mode_reset(state: State, data: ev.ModeReset, _: Event) -> None:
+    state.chosen.get(data.preset, {}).pop("permission_mode", None)
+
+
 def _forked(state: State, data: ev.Forked, _: Event) -> None:
     def copy(session_id: str) -> str:
         return data.sessions.get(session_id, session_id)
@@ -411,5 +415,6 @@ _FOLDS: dict[str, Callable[[State, Any, Event], None]] = {
     ev.OptionChosen.event_type: _option_chosen,
     ev.VoiceAdjusted.event_type: _voice_adjusted,
     ev.StartedAfresh.event_type: _started_afresh,
+    ev.ModeReset.event_type: _mode_reset,
     ev.Forked.event_type: _forked,
 }

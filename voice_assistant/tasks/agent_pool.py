@@ -80,9 +80,7 @@ class AgentPool:
         session = await conversation.host.open_session(
             session_id, parent=conversation.session.id, workspace=binding.options.workspace
         )
-        options, named = binding.options, conversation.session.options
-        if options.preset == named.preset:  # A task that waited through a restart has older ones.
-            options = replace(named, workspace=options.workspace, cwd=options.cwd)
+        options = _trusted(binding.options, conversation.session.options)
         agent = await conversation.host.agent(
             session, replace(options, **self._state.choices(options))
         )
@@ -142,6 +140,17 @@ class AgentPool:
             conversation.post(stop)
             await conversation.until(lambda: conversation.caught_up)
         self._timing = False
+
+
+def _trusted(logged: AgentOptions, named: AgentOptions) -> AgentOptions:
+    """A task that waited through a restart has older options, and they may be from an import.
+
+    It keeps its agent, unless that is a command line, but never a mode that does not ask.
+    """
+    if logged.preset == named.preset or ":" in logged.preset:
+        return replace(named, workspace=logged.workspace, cwd=logged.cwd)
+    reads = "read-only" in (logged.permission_mode, named.permission_mode)
+    return replace(logged, permission_mode="read-only" if reads else "ask")
 
 
 def _same_agent(earlier: AgentOptions, now: AgentOptions) -> bool:

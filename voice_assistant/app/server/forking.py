@@ -7,9 +7,11 @@ import anyio
 
 from host_shim.api import HostError, Session, SessionLabelled
 from host_shim.host import LocalHost
+from host_shim.modes import strictness
 from voice_assistant.errors import BadInputError
-from voice_assistant.events import AgentBinding, ApprovalsRevoked, Forked
+from voice_assistant.events import AgentBinding, Forked
 from voice_assistant.log.commit import Commit
+from voice_assistant.log.copies import after_fork
 from voice_assistant.log.state import State
 from voice_assistant.playback import queue
 from voice_assistant.util.ids import new_id
@@ -18,10 +20,11 @@ from voice_assistant.util.ids import new_id
 async def fork_conversation(host: LocalHost, source: str, through: int) -> str:
     """Copy the events up to and with `through`, and each task session as it was at that time."""
     archive, fork_id = host.archive, new_id("talk")
-    events = await archive.read(source, limit=through + 1)
+    whole = await archive.read(source)
+    events = whole[: through + 1]
     if not 0 <= through < len(events):
         raise BadInputError(f"Session {source} has no event {through}.")
-    state = State.replay(events)
+    state, now = State.replay(events), await anyio.to_thread.run_sync(State.replay, whole)
     await archive.fork(source, fork_id, through=through)
     async with _making(host, fork_id) as session:
         copies = {source: fork_id}
@@ -34,8 +37,8 @@ async def fork_conversation(host: LocalHost, source: str, through: int) -> str:
                 )
         commit = Commit([Forked(source, copies)])
         queue.drop(commit, *state.queue.values(), *state.parked.values())
-        # "Always" was said of the other conversation.
-        await session.append(*commit.events, *([ApprovalsRevoked()] if state.standing else []))
+        commit.add(*after_fork(events, state, now, session.options, strictness))
+        await session.append(*commit.events)
     return fork_id
 
 

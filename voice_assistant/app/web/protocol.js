@@ -46,6 +46,7 @@
  *   "voice/file-dropped": {digest: string},
  *   "voice/audio-kept": {utteranceId: string, file: File},
  *   "voice/option-chosen": {option: AgentOption, value: string},
+ *   "voice/mode-reset": {},
  *   "voice/forked": {sessions?: Record<string, string>},
  *   "voice/turn-timed": {},
  *   "assistant/thought": {text: string},

@@ -251,6 +251,10 @@ const FOLDS = {
     state.entries.push({ is: "choice", option, value });
   },
 
+  "voice/mode-reset"(state) {
+    state.entries.push({ is: "choice", option: "permission_mode", value: "as in the settings" });
+  },
+
   "voice/forked"(state, { sessions = {} }) {
     for (const entry of [...state.entries, ...state.active.values()]) {
       if (entry.is === "task") entry.session = sessions[entry.session] ?? entry.session;
