@@ -13,6 +13,8 @@
  *   voices: string[], rewrites: boolean, privacy: string}} Preferences
  * @typedef {Record<string, string | number | boolean | undefined>} Query
  * @typedef {{events: LogEvent[]}} Events
+ * @typedef {string | {tag: string, children?: MarkdownNode[], href?: string, start?: number,
+ *   align?: string, checked?: boolean}} MarkdownNode
  */
 
 const READING_MS = 15_000;
@@ -119,6 +121,11 @@ export const preferences = {
 /** @returns {Promise<string[]>} */
 export async function suggestions() {
   return (await json("/api/suggestions")).requests;
+}
+
+/** @type {(text: string) => Promise<MarkdownNode[]>} */
+export async function markdown(text) {
+  return (await work("POST", "/api/markdown", { text })).nodes;
 }
 
 /** @param {unknown} error */

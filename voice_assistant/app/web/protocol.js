@@ -3,7 +3,7 @@
 /**
  * @typedef {"queued" | "running" | "waiting-user" | "cancelling"
  *   | "completed" | "failed" | "cancelled" | "interrupted"} Status
- * @typedef {"barge-in" | "hushed" | "superseded" | "overflow" | "disconnected"} CutReason
+ * @typedef {"barge-in" | "hushed" | "superseded" | "overflow" | "disconnected" | "skipped"} CutReason
  * @typedef {"acknowledgement" | "reply" | "prompt" | "report" | "announcement" | "output"} Kind
  * @typedef {"progress" | "result" | "warning" | "error" | "question"} ReportType
  * @typedef {"allowed" | "always" | "denied" | "unattended"
@@ -22,8 +22,9 @@
  * The `data` of each event type that the page reads.
  * @typedef {{
  *   "voice/utterance-start": {utteranceId: string, role: string, via?: string, kind?: Kind,
- *     resumes?: string, taskId?: string},
- *   "voice/utterance-text": {utteranceId: string, sentences: string[], more?: boolean},
+ *     resumes?: string, taskId?: string, reads?: string},
+ *   "voice/utterance-text": {utteranceId: string, sentences: string[], more?: boolean,
+ *     heading?: boolean, brief?: boolean},
  *   "voice/sentence-heard": {utteranceId: string, sentence: number},
  *   "voice/utterance-end": {utteranceId: string, role: string, text: string, state: string,
  *     reason?: CutReason},
@@ -47,6 +48,7 @@
  *   "voice/audio-kept": {utteranceId: string, file: File},
  *   "voice/option-chosen": {option: AgentOption, value: string},
  *   "voice/mode-reset": {},
+ *   "voice/started-afresh": {},
  *   "voice/forked": {sessions?: Record<string, string>},
  *   "voice/turn-timed": {},
  *   "assistant/thought": {text: string},

@@ -23,6 +23,11 @@ import { leftOf } from "./grants.js";
  * @property {number} through Its last event so far.
  * @property {string} [taskId]
  * @property {string[]} sentences
+ * @property {number} heading How many of the sentences shown only name its task.
+ * @property {number} shownFrom The sentences before this are a brief that its whole report replaced.
+ * @property {boolean} [brief] Whether it says only part of its report. The rest is not unheard.
+ * @property {string} [written] The agent's own text.
+ * @property {Speech} [reads] The report that it reads from, on request.
  * @property {number} heard How many sentences have ever reached the user.
  * @property {boolean} whole Whether its last sentence has been written.
  * @property {CutReason} [cutBy]
@@ -45,7 +50,7 @@ import { leftOf } from "./grants.js";
  * @typedef {{is: "choice", option: AgentOption, value: string}} Chosen
  * @typedef {{is: "decision", call: ToolCall, outcome: ApprovalOutcome}} Decision
  * @typedef {{is: "draft", text: string, seq: number}} Draft
- * @typedef {Words | Speech | Task | Decision | Draft | Chosen | {is: "fork"}} Entry
+ * @typedef {Words | Speech | Task | Decision | Draft | Chosen | {is: "fork" | "afresh"}} Entry
  */
 
 const ENDINGS = ["completed", "failed", "cancelled", "interrupted"];
@@ -77,6 +82,12 @@ export class State {
   reviewed;
   /** @type {Draft | undefined} Words that were cut off, unless the user has spoken since. */
   draft;
+  /** @type {Draft | undefined} The entry of that draft, which a fuller one takes over. */
+  draftEntry;
+  /** @type {Speech | undefined} The last report that reached the user. */
+  lastReport;
+  /** @type {string | undefined} What the session's own agent wrote, until its last sentence is logged. */
+  agentText;
   /** @type {Map<string, File>} What goes with the next instruction, by digest. */
   files = new Map();
   /** @type {Map<string, File>} Recordings that were logged ahead of their words. */
@@ -90,6 +101,13 @@ export class State {
     this.seq = event.seq;
     const fold = /** @type {Fold<unknown> | undefined} */ (FOLDS[event.type]);
     fold?.(this, event.data, event);
+  }
+
+  /** The report that "read it all" would mean, unless a message about another is under way. */
+  get reportOnOffer() {
+    const begun = [...this.queue, ...this.parked].map((speech) => speech.reads ?? speech);
+    const other = begun.some((speech) => speech.report && speech !== this.lastReport);
+    return other || this.held ? undefined : this.lastReport;
   }
 
   /**
@@ -109,24 +127,34 @@ export class State {
 
 /** @type {{[T in keyof Payloads]?: Fold<Payloads[T]>}} */
 const FOLDS = {
-  "voice/utterance-start"(state, { utteranceId, kind, resumes, taskId }, event) {
+  "voice/utterance-start"(state, { utteranceId, kind, resumes, taskId, reads }, event) {
     if (!kind) return void (state.lastTurn = event.seq);
     const speech = state.speeches.get(resumes ?? utteranceId) ?? addSpeech(state, kind, event);
     state.speeches.set(utteranceId, speech);
     state.queue.add(speech);
     state.parked.delete(speech);
     state.change(speech, { cutBy: undefined, taskId });
+    if (reads) state.lastReport = speech.reads = state.speeches.get(reads);
   },
 
-  "voice/utterance-text"(state, { utteranceId, sentences, more }, { seq }) {
+  "voice/utterance-text"(state, { utteranceId, sentences, more, heading, brief }, { seq }) {
     const speech = state.speeches.get(utteranceId);
-    const all = speech?.sentences.concat(sentences);
-    state.change(speech, { sentences: all, whole: !more, through: seq });
+    if (!speech) return;
+    // Only a text client's catch-up adds to a brief, and it adds the whole report.
+    if (speech.brief) speech.shownFrom = speech.sentences.length;
+    if (heading) speech.heading = sentences.length;
+    if (speech.kind === "output" && !more) [speech.written, state.agentText] = [state.agentText, undefined];
+    state.change(speech, { sentences: speech.sentences.concat(sentences), whole: !more, brief, through: seq });
+  },
+
+  "assistant/message"(state, { text }) {
+    state.agentText = text;
   },
 
   "voice/sentence-heard"(state, { utteranceId, sentence }) {
     const speech = state.speeches.get(utteranceId);
     state.change(speech, { heard: Math.max(speech?.heard ?? 0, sentence + 1) });
+    if (speech?.report?.detail) state.lastReport = speech;
   },
 
   "voice/utterance-end"(state, { utteranceId, role, text, state: how, reason }, event) {
@@ -137,7 +165,7 @@ const FOLDS = {
       const words = { is: "words", text, time: event.time, seq: state.lastTurn, audio };
       state.words.set(utteranceId, words);
       state.entries.push(words);
-      state.draft = undefined;
+      state.draft = state.draftEntry = undefined;
     } else if (!speech) {
       // Another transport said this in its own voice.
       state.change(addSpeech(state, "reply", event), { sentences: [text], heard: 1, whole: true });
@@ -146,6 +174,7 @@ const FOLDS = {
       const resumable = reason === "barge-in" || reason === "hushed";
       if (resumable && speech.kind !== "acknowledgement") state.parked.add(speech);
       const heard = how === "displayed" ? speech.sentences.length : speech.heard;
+      if (how === "displayed" && speech.report?.detail) state.lastReport = speech;
       state.change(speech, { cutBy: reason, heard, through: event.seq });
     }
   },
@@ -157,7 +186,7 @@ const FOLDS = {
   },
 
   "voice/routed"(state, { action }) {
-    if (["ignore", "repeat", "hush", "resume"].includes(action)) return;
+    if (["ignore", "repeat", "hush", "resume", "adjust"].includes(action)) return;
     for (const speech of state.parked) {
       if (LASTING.includes(speech.kind)) continue;
       state.parked.delete(speech);
@@ -167,7 +196,10 @@ const FOLDS = {
 
   "voice/draft"(state, { text }, { seq }) {
     state.draft = { is: "draft", text, seq };
-    state.entries.push(state.draft);
+    // After a takeover, the page that left may yet tell more of the same words.
+    const earlier = state.draftEntry;
+    if (earlier && letters(text).startsWith(letters(earlier.text))) state.change(earlier, { text });
+    else state.entries.push((state.draftEntry = { ...state.draft }));
   },
 
   "voice/task-delegated"(state, { taskId: id, taskSessionId: session, input, title, files }, { time }) {
@@ -193,7 +225,7 @@ const FOLDS = {
     }
     if (report.utteranceId) {
       const speech = addSpeech(state, report.type ? "report" : "announcement", event);
-      state.speeches.set(report.utteranceId, Object.assign(speech, { report }));
+      state.speeches.set(report.utteranceId, Object.assign(speech, { report, written: report.detail }));
     }
   },
 
@@ -255,6 +287,12 @@ const FOLDS = {
     state.entries.push({ is: "choice", option: "permission_mode", value: "as in the settings" });
   },
 
+  "voice/started-afresh"(state) {
+    state.standing.clear();
+    state.lastReport = undefined;
+    state.entries.push({ is: "afresh" });
+  },
+
   "voice/forked"(state, { sessions = {} }) {
     for (const entry of [...state.entries, ...state.active.values()]) {
       if (entry.is === "task") entry.session = sessions[entry.session] ?? entry.session;
@@ -268,13 +306,22 @@ const FOLDS = {
 };
 
 /**
+ * Recognition may change its mind about case and punctuation as it hears more.
+ * @param {string} text
+ */
+function letters(text) {
+  return text.toLowerCase().replace(/[\p{P}\s]/gu, "");
+}
+
+/**
  * @param {State} state
  * @param {Kind} kind
  * @param {LogEvent} event
  */
 function addSpeech(state, kind, { time, seq }) {
+  const empty = { sentences: [], heading: 0, shownFrom: 0, heard: 0, whole: false };
   /** @type {Speech} */
-  const speech = { is: "speech", kind, time, seq, through: seq, sentences: [], heard: 0, whole: false };
+  const speech = { is: "speech", kind, time, seq, through: seq, ...empty };
   state.entries.push(speech);
   return speech;
 }

@@ -4,7 +4,8 @@ import { opened } from "./addresses.js";
 import { Feed } from "./feed.js";
 import { Activity } from "./views/activity.js";
 import { byId, el, setText } from "./views/dom.js";
-import { richText, when } from "./views/text.js";
+import { markdownView } from "./views/markdown.js";
+import { when } from "./views/text.js";
 
 /** @import {LogEvent} from "./protocol.js" */
 
@@ -25,7 +26,7 @@ function reportView(json = "") {
 
 /** @type {(label: string, text: string) => HTMLElement} */
 function said(label, text) {
-  return el("article", "speech", el("p", "label", label), richText(text));
+  return el("article", "speech", el("p", "label", label), markdownView(text));
 }
 
 /** @param {LogEvent} event */

@@ -4,11 +4,12 @@ import { conversationAddress } from "../addresses.js";
 import { conversations, files } from "../api.js";
 import { inTab } from "../storage.js";
 import { button, disclosure, el, iconButton, setText } from "./dom.js";
+import { sentencesView, writtenView } from "./speech.js";
 import { taskCard } from "./tasks.js";
-import { OPTION_NAMES, exactText, richText, spelledOut, when } from "./text.js";
+import { OPTION_NAMES, exactText, spelledOut, when } from "./text.js";
 
 /** @import {Client} from "../client.js" */
-/** @import {Decision, Entry, Speech, Words} from "../state.js" */
+/** @import {Decision, Draft, Entry, Speech, Words} from "../state.js" */
 /** @typedef {{element: HTMLElement, update: () => void}} EntryView */
 
 const FATES = {
@@ -25,6 +26,7 @@ const CUTS = {
   superseded: "Skipped for something newer",
   overflow: "Not spoken: too much was waiting",
   disconnected: "Not spoken",
+  skipped: "Skipped",
 };
 const OUTCOMES = {
   allowed: "Allowed",
@@ -45,13 +47,14 @@ export function entryView(client, entry) {
   if (entry.is === "words") return wordsView(client, entry);
   if (entry.is === "speech") return speechView(client, entry);
   if (entry.is === "task") return taskCard(client, entry);
+  if (entry.is === "draft") return draftView(entry);
   return { element: fixedView(entry), update() {} };
 }
 
-/** @param {Exclude<Entry, {is: "words" | "speech" | "task"}>} entry */
+/** @param {Exclude<Entry, {is: "words" | "speech" | "task" | "draft"}>} entry */
 function fixedView(entry) {
   if (entry.is === "decision") return decisionView(entry);
-  if (entry.is === "draft") return unsentView(entry.text, "Cut off, and not sent");
+  if (entry.is === "afresh") return el("p", "aside divider", "New conversation");
   if (entry.is === "choice") return el("p", "aside", `${OPTION_NAMES[entry.option]}: ${entry.value}`);
   return el("p", "aside", "Forked here. What follows is in this conversation alone.");
 }
@@ -74,6 +77,12 @@ function fork(client, through, text) {
  */
 export function unsentView(text, note) {
   return el("article", "words unsent", bubble(text), el("p", "note", note));
+}
+
+/** @type {(draft: Draft) => EntryView} */
+function draftView(draft) {
+  const element = unsentView(draft.text, "Cut off, and not sent");
+  return { element, update: () => setText(element.children[0], draft.text) };
 }
 
 /** @param {string} text */
@@ -108,35 +117,30 @@ function wordsView(client, words) {
 
 /** @type {(client: Client, speech: Speech) => EntryView} */
 function speechView(client, speech) {
-  const { type, detail } = speech.report ?? {};
+  const type = speech.report?.type;
   const label = type && type !== "progress" && el("p", "label", type, timeView(speech.time));
-  const text = Object.assign(el("p", "sentences"), { dir: "auto" });
+  const [sentences, written] = [sentencesView(speech), writtenView(speech)];
   const note = el("span", "");
   const goOn = button("Go on", "go-on", () => client.goOn());
-  const full = detail ? disclosure("Full report", () => richText(detail)) : undefined;
-  const message = el("article", "speech", label, text, el("p", "note", goOn, note), full);
+  const readAll = button("Read it all", "go-on", () => client.type("Read it all."));
+  const controls = el("p", "note", goOn, readAll, note);
+  const message = el("article", "speech", label, sentences.element, controls, written.element);
   message.ariaLabel = "Assistant";
   message.dataset.kind = type ?? speech.kind;
   const forkHere = iconButton("fork", "Fork after this", () => fork(client, speech.through));
   const element = el("div", "line", message, el("span", "tools", forkHere));
-  // Speaking drops the marks around code. A report that lost no more needs no second copy.
-  const written = detail?.replaceAll("`", "").trim();
 
   function update() {
     const place = client.player?.place;
     const playing = place && client.state.speeches.get(place.utterance) === speech;
-    speech.sentences.forEach((sentence, index) => {
-      if (index >= text.children.length) text.append(el("span", "", sentence), " ");
-      const reached = index < speech.heard ? "heard" : "unheard";
-      text.children[index].className = playing && place.sentence === index ? "playing" : reached;
-    });
-    text.classList.toggle("writing", !speech.whole);
+    sentences.update(playing ? place.sentence : undefined);
+    written.update();
     forkHere.hidden = !speech.whole || ["acknowledgement", "prompt"].includes(speech.kind);
     goOn.hidden = !client.state.parked.has(speech);
+    readAll.hidden = !speech.brief || client.state.reportOnOffer !== speech;
     const missed = speech.heard < speech.sentences.length;
     const matters = !goOn.hidden || !["acknowledgement", "prompt"].includes(speech.kind);
     setText(note, speech.cutBy && missed && matters ? CUTS[speech.cutBy] : "");
-    if (full) full.hidden = !full.open && written === speech.sentences.join(" ");
   }
   return { element, update };
 }

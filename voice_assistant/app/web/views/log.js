@@ -10,6 +10,7 @@ import { entryView, unsentView } from "./entries.js";
 
 const PAGE = 100;
 const NEAR_END_PIXELS = 40;
+const MARGIN_PIXELS = 16;
 
 /** @param {Client} client */
 export function logView(client) {
@@ -18,8 +19,8 @@ export function logView(client) {
   const shown = new Shown(client);
   const earlier = byId("earlier");
   const drawUnlogged = unloggedView(client);
-  /** @type {Entry | undefined} */
-  let wasPlaying;
+  /** @type {(Entry | undefined)[]} The entries that were marked as playing, or as on offer. */
+  let marked = [];
   let sought = opened.at;
 
   earlier.onclick = () => {
@@ -29,8 +30,9 @@ export function logView(client) {
 
   return () => {
     const playing = state.speeches.get(client.player?.place?.utterance ?? "");
-    for (const entry of [...state.changed, wasPlaying, playing]) if (entry) shown.update(entry);
-    wasPlaying = playing;
+    const before = marked;
+    marked = [playing, state.reportOnOffer];
+    for (const entry of new Set([...state.changed, ...before, ...marked])) if (entry) shown.update(entry);
     shown.extend(scroll.following);
     if (sought !== undefined && client.connection.phase === "live") {
       scroll.point(shown.find(sought));
@@ -115,9 +117,9 @@ class Scroll {
       if (this.#atEnd || box.scrollTop < this.#top) this.#follow(this.#atEnd);
       this.#top = box.scrollTop;
     });
-    this.#latest.onclick = () => box.scrollTo(0, box.scrollHeight);
+    this.#latest.onclick = () => box.scrollTo(0, this.#end);
     byId("composer").addEventListener("submit", () => this.#follow(true));
-    const sizes = new ResizeObserver(() => this.following && box.scrollTo(0, box.scrollHeight));
+    const sizes = new ResizeObserver(() => this.following && box.scrollTo(0, Math.max(box.scrollTop, this.#end)));
     for (const element of [box, ...box.children]) sizes.observe(element);
   }
 
@@ -129,9 +131,19 @@ class Scroll {
     this.#follow(this.#atEnd);
   }
 
-  get #atEnd() {
+  /** How far to follow. A long report must not push what is being said of it out of view. */
+  get #end() {
     const box = this.#box;
-    return box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PIXELS;
+    const bottom = box.scrollHeight - box.clientHeight;
+    const newest = byId("entries").lastElementChild;
+    const userIsNext = byId("unsent").hasChildNodes() || byId("transcript").hasChildNodes();
+    if (userIsNext || !newest?.querySelector(".written:not([hidden])")) return bottom;
+    const below = newest.getBoundingClientRect().top - box.getBoundingClientRect().top;
+    return Math.min(bottom, box.scrollTop + below - MARGIN_PIXELS);
+  }
+
+  get #atEnd() {
+    return this.#end - this.#box.scrollTop < NEAR_END_PIXELS;
   }
 
   /** @param {() => void} addAbove */

@@ -2,7 +2,6 @@
 
 import { el } from "./dom.js";
 
-const FENCED = /^(`{3,})[^`\n]*\n([^]*?)\n?(?:^\1`*[ \t]*$|(?![^]))/m;
 const INVISIBLE = /(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 /** @type {Record<string, string>} */
 const DIFF_LINES = { "+": "added", "-": "removed", "@": "hunk" };
@@ -10,26 +9,6 @@ const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const CALENDAR = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const OPTION_NAMES = { model: "Model", permission_mode: "Permission mode", effort: "Effort" };
-
-/**
- * Code blocks and spans are set as code. All else stays as it was written.
- * @param {string} text
- */
-export function richText(text) {
-  const view = el("div", "rich");
-  text.split(FENCED).forEach((part, index) => {
-    if (index % 3 === 2) view.append(el("pre", "", part));
-    if (index % 3 === 0 && part.trim()) view.append(paragraph(part.trim()));
-  });
-  return view;
-}
-
-/** @param {string} text */
-function paragraph(text) {
-  const view = el("p", "");
-  text.split(/`([^`\n]+)`/).forEach((part, n) => view.append(n % 2 ? el("code", "", part) : part));
-  return view;
-}
 
 /**
  * A command or diff to judge. Characters that could hide or reorder a part are spelled out.
