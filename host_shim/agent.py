@@ -19,7 +19,14 @@ from host_shim.api import (
     TurnStart,
     Undo,
 )
-from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedError, describe_failure
+from host_shim.driver import (
+    Driver,
+    DriverContext,
+    DriverFactory,
+    Preparable,
+    TurnFailedError,
+    describe_failure,
+)
 from host_shim.inbox import Inbox
 from host_shim.logs import failure_fields, get_logger
 from host_shim.turn import Turn
@@ -37,7 +44,8 @@ class _DriverTask:
         self._turn: Turn | None = None
         self._submitted = anyio.Semaphore(0)
         self._log = get_logger(__name__, session=context.session.id)
-        self.started = False
+        self.driver: Driver | None = None
+        """Set once it has started."""
         self.finished = anyio.Event()
         """Set once the driver has let go of all it held, or has been given up on."""
 
@@ -59,7 +67,7 @@ class _DriverTask:
                 if previous_finished:
                     await previous_finished.wait()
                 async with self._factory(self._context) as driver:
-                    self.started = True
+                    self.driver = driver
                     while True:
                         await self._submitted.acquire()
                         assert self._turn is not None
@@ -137,7 +145,7 @@ class LocalAgent:
     async def cancel(self, cause: Mapping[str, str]) -> None:
         if turn := self._turn:
             turn.scope.cancel()
-            if self._driver_task and not self._driver_task.started:
+            if self._driver_task and self._driver_task.driver is None:
                 self._driver_task.stop()
                 turn.finish("aborted")
         elif self._driver_task:
@@ -150,8 +158,8 @@ class LocalAgent:
         self.options = options
 
     def prepare(self) -> None:
-        if self._turn is None:
-            self._driver()
+        if self._turn is None and isinstance(driver := self._driver().driver, Preparable):
+            driver.prepare()
 
     def abandon(self, cause: str) -> None:
         self._log.info("The driver was abandoned.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from host_shim.context import DriverContext as DriverContext
 from host_shim.context import DriverRecord as DriverRecord
@@ -36,6 +36,14 @@ class Driver(Protocol):
 
         A cancel arrives as an anyio cancellation. Clean up under a shield that has a deadline.
         """
+
+
+@runtime_checkable
+class Preparable(Protocol):
+    """A driver that outlives its program, which a cancel or a crash may have ended."""
+
+    def prepare(self) -> None:
+        """Start the program again if need be, without waiting. No turn is running."""
 
 
 DriverFactory = Callable[[DriverContext], AbstractAsyncContextManager[Driver]]

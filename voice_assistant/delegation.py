@@ -17,7 +17,7 @@ from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Task, is_ending
 from voice_assistant.log.state import HISTORY_LENGTH
-from voice_assistant.observations import TaskRun
+from voice_assistant.observations import IDLE_TOOL, TaskRun
 from voice_assistant.playback.gate import Gate
 from voice_assistant.routing.topics import title_of
 from voice_assistant.tasks import envelope
@@ -49,7 +49,7 @@ class Delegation:
         self._gate = gate
         self._approvals = approvals
         self._runs: dict[str, tuple[TaskRun, TaskSupervisor]] = {}
-        self.sessions = AgentPool(conversation, holders, self._has_run_in)
+        self.sessions = AgentPool(conversation, holders, self._has_run_in, IDLE_TOOL)
 
     @property
     def busy(self) -> bool:
@@ -190,6 +190,7 @@ class Delegation:
     def _start(self, task: Task, session: Session, agent: Agent) -> TaskRun:
         if task.id not in self._runs:
             conversation, ended = self._conversation, partial(self._ended, task)
+            self.sessions.remove_idle_tool(session.id)
             run = TaskRun(conversation, self._reporter, task, session, agent, ended)
             supervisor = TaskSupervisor(
                 conversation, task, agent, self._gate, self._approvals, run.give_up

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from typing import Any, Literal
@@ -46,6 +47,22 @@ class VoiceMessage(BaseModel):
     detail: str = Field(description="The complete facts.")
 
 
+async def _refuse(_: Mapping[str, Any]) -> str:
+    raise ToolRefusedError("No task is active.")
+
+
+IDLE_TOOL = Tool(
+    "send_voice_message",
+    str(VoiceMessage.__doc__),
+    VoiceMessage.model_json_schema(),
+    _refuse,
+    guidance=_GUIDANCE,
+    acts=False,
+    reports=True,
+)
+"""The voice tool of an agent that has no task yet."""
+
+
 class TaskRun:
     """Turns an agent's events into one task's status and reports, and gives it its voice tool."""
 
@@ -72,7 +89,7 @@ class TaskRun:
         self._reported_since_claim = False
         self._undo = [session.subscribe(self._queue_event)]
         if not self._speaks_itself:
-            self._undo.append(agent.install(self._tool()))
+            self._undo.append(agent.install(replace(IDLE_TOOL, run=self._send_voice_message)))
 
     @property
     def in_turn(self) -> bool:
@@ -199,17 +216,6 @@ class TaskRun:
     async def _end(self, commit: Commit, status: Status, cause: str = "") -> None:
         await self._reporter.announce(commit, self.task, status, cause)
         self._on_end(commit)
-
-    def _tool(self) -> Tool:
-        return Tool(
-            "send_voice_message",
-            str(VoiceMessage.__doc__),
-            VoiceMessage.model_json_schema(),
-            self._send_voice_message,
-            guidance=_GUIDANCE,
-            acts=False,
-            reports=True,
-        )
 
     async def _send_voice_message(self, arguments: Mapping[str, Any]) -> str:
         try:

@@ -301,6 +301,16 @@ async def test_a_crash_ends_the_turn_with_the_agent_s_last_words(scripted):
         assert not rig.reports
 
 
+async def test_prepare_brings_back_an_agent_that_crashed(scripted):
+    async with scripted("resume") as rig:
+        await rig.run(script(["crash", "Out of memory"]))
+        rig.agent.prepare()
+        await until(lambda: received(rig, "session/resume"))
+        rig.agent.prepare()
+        await rig.complete(script())
+        assert len(received(rig, "initialize")) == 2
+
+
 async def test_its_steps_are_logged_with_the_session_and_no_words_or_keys(scripted, caplog):
     caplog.set_level(logging.DEBUG, "host_shim")
     async with scripted("resume", "http", "--key=marzipan", env={"KEY": "marzipan"}) as rig:

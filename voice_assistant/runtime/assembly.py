@@ -21,6 +21,7 @@ from voice_assistant.routing import Router
 from voice_assistant.speaking import Voice
 from voice_assistant.tasks.agent_pool import Holders
 from voice_assistant.tasks.approvals import Approvals
+from voice_assistant.tasks.early_start import EarlyStart
 from voice_assistant.tasks.reports import Reporter
 
 
@@ -50,6 +51,7 @@ class Assembly:
         self.delegation = Delegation(
             conversation, self.reporter, self.gate, self.approvals, holders
         )
+        self.early_start = EarlyStart(conversation, self.delegation.sessions)
         self.pending = PendingRequest(conversation, self.delegation)
         reader = ReportReader(conversation, parts.embedder)
         actions = Actions(conversation, self.delegation, self.pending, self.approvals, reader)

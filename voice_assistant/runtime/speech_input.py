@@ -14,6 +14,7 @@ from voice_assistant.log.conversation import Conversation
 from voice_assistant.playback.player import Player
 from voice_assistant.routing.overlap import is_echo
 from voice_assistant.settings import Review
+from voice_assistant.tasks.early_start import EarlyStart
 from voice_assistant.util.deadline import deadline
 from voice_assistant.util.ids import new_id
 
@@ -40,11 +41,14 @@ class _Cut:
 class SpeechInput:
     """Every turn that begins here ends: routed, as noise, or as a draft."""
 
-    def __init__(self, conversation: Conversation, dialogue: Dialogue, player: Player) -> None:
+    def __init__(
+        self, conversation: Conversation, dialogue: Dialogue, player: Player, agent: EarlyStart
+    ) -> None:
         self._conversation = conversation
         self._floor = conversation.floor
         self._dialogue = dialogue
         self._player = player
+        self._agent = agent
         self._speaking: deque[_Speaking] = deque()
         self._cut: _Cut | None = None
 
@@ -55,10 +59,12 @@ class SpeechInput:
         self._floor.begin_turn(turn)
         self._player.pause()
         self._conversation.spawn(self._end_if_endless, self._speaking[-1])
+        self._agent.begin()
 
     def partial(self, text: str) -> None:
         if self._speaking:
             self._speaking[-1].partial = text.strip()
+            self._agent.begin(has_words=bool(text.strip()))
         self._player.outbox.post(Transcript(text, final=False))
 
     def ended(self, text: str, via: Via, silence: float, review: Review, audio: bytes) -> None:

@@ -1,5 +1,7 @@
 """What a conversation's agent offers, and the user's choices from it."""
 
+from functools import partial
+
 from msgspec.structs import replace
 
 from host_shim.api import AgentOffer, Session
@@ -24,11 +26,11 @@ async def offer(conversation: Conversation, sessions: AgentPool) -> AgentOffer:
 
     async def ready(commit: Commit) -> Session:
         binding = state.bindings[state.focus.session_id] if state.focus else sessions.binding()
-        session, agent = await sessions.open(binding, commit)
+        session, _ = await sessions.open(binding, commit)
         if state.bindings.get(session.id) != binding:
             commit.add(binding)
         if last_offer(session) is None:
-            commit.then(agent.prepare)
+            commit.then(partial(sessions.prepare, binding))
         return session
 
     session = await conversation.write(ready)

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from host_shim.api import Agent, AgentOptions, Session, SessionBusyError
+from host_shim.api import Agent, AgentOptions, Session, SessionBusyError, Tool, Undo
 from voice_assistant.events import AgentBinding
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
@@ -23,8 +23,13 @@ class AgentPool:
     """Chooses a task's session, starts its agent, and stops agents that have been idle."""
 
     def __init__(
-        self, conversation: Conversation, holders: Holders, at_work: Callable[[str], bool]
+        self,
+        conversation: Conversation,
+        holders: Holders,
+        at_work: Callable[[str], bool],
+        idle_tool: Tool,
     ) -> None:
+        """`idle_tool` holds the place of a task's voice tool: agents list tools as they start."""
         self._conversation = conversation
         self._state = conversation.state
         self._holders = holders
@@ -32,6 +37,9 @@ class AgentPool:
         self._agents: dict[str, Agent] = {}
         self._idle_since: dict[str, float] = {}
         self._timing = False
+        self._idle_tool = idle_tool
+        self._prepared: dict[str, tuple[AgentOptions, Undo]] = {}
+        self._spare: str | None = None
 
     def binding(
         self, *, continues: Task | None = None, workspace: str | None = None
@@ -49,10 +57,21 @@ class AgentPool:
             earlier = state.bindings[continues.session_id]
             options = self.binding_of("", earlier.options.workspace).options
         if earlier and self.is_taken(earlier.task_session_id):
-            return AgentBinding(new_id("work"), options, continuous=False)
+            return AgentBinding(self._new_session(options), options, continuous=False)
         if earlier and _same_agent(earlier.options, options):
             return AgentBinding(earlier.task_session_id, options, earlier.continuous)
-        return AgentBinding(new_id("work"), options, continuous)
+        return AgentBinding(self._new_session(options), options, continuous)
+
+    async def find_spare(self) -> None:
+        """Name the next new session ahead of its task. One that was left empty is used again."""
+        conversation, archive = self._conversation, self._conversation.host.archive
+        if self._spare is None:
+            home = conversation.session.options.workspace
+            children = await archive.children(conversation.session.id) if archive else ()
+            empty = (each.id for each in children if not each.title and each.workspace == home)
+            self._spare = next((key for key in empty if key not in self._state.bindings), None)
+        if self._spare is None or self._spare in self._state.bindings:
+            self._spare = new_id("work")
 
     def binding_of(self, session_id: str, workspace: str) -> AgentBinding:
         """Always with the agent that the user named this time, whichever the session had."""
@@ -80,12 +99,36 @@ class AgentPool:
         session = await conversation.host.open_session(
             session_id, parent=conversation.session.id, workspace=binding.options.workspace
         )
-        options = _trusted(binding.options, conversation.session.options)
-        agent = await conversation.host.agent(
-            session, replace(options, **self._state.choices(options))
-        )
+        agent = await conversation.host.agent(session, self._options(binding))
         self._agents[session_id] = agent
         return session, agent
+
+    def can_prepare(self, binding: AgentBinding) -> bool:
+        """Whether starting that agent ahead of a request would help, and stop no other."""
+        session_id = binding.task_session_id
+        if self._at_work(session_id) or not self._conversation.settings.idle_timeout:
+            return False
+        if session_id in self._prepared:
+            return self._prepared[session_id][0] != self._options(binding)
+        if session_id in self._holders:
+            return self._holders[session_id] is self
+        return len(self._idle_since) < _MOST_IDLE
+
+    def prepare(self, binding: AgentBinding) -> None:
+        """Start an agent that has been opened, with no prompt."""
+        session_id = binding.task_session_id
+        agent = self._agents[session_id]
+        self.remove_idle_tool(session_id)
+        if not self._at_work(session_id):
+            speaks_itself = session_id == self._conversation.session.id
+            undo = (lambda: None) if speaks_itself else agent.install(self._idle_tool)
+            self._prepared[session_id] = self._options(binding), undo
+        agent.prepare()
+
+    def remove_idle_tool(self, session_id: str) -> None:
+        """A task calls this just before it installs its own, with no wait between the two."""
+        if prepared := self._prepared.pop(session_id, None):
+            prepared[1]()
 
     async def rest(self, session_id: str) -> None:
         """Stop the session's agent once it has been idle for long enough."""
@@ -117,12 +160,27 @@ class AgentPool:
         elif agent and not self._conversation.closed:
             await agent.cancel({"kind": "idle"})
 
+    async def close_if_unheld(self, session_id: str) -> None:
+        if session_id not in self._holders and session_id != self._conversation.session.id:
+            await self._conversation.host.close_session(session_id)
+
     async def aclose(self) -> None:
         async with AsyncExitStack() as closing:  # One that fails must not leave the rest open.
             for session_id in [key for key, holder in self._holders.items() if holder is self]:
                 closing.push_async_callback(self.close, session_id)
 
+    def _new_session(self, options: AgentOptions) -> str:
+        at_home = options.workspace == self._conversation.session.options.workspace
+        if at_home and self._spare and self._spare not in self._state.bindings:
+            return self._spare
+        return new_id("work")
+
+    def _options(self, binding: AgentBinding) -> AgentOptions:
+        options = _trusted(binding.options, self._conversation.session.options)
+        return replace(options, **self._state.choices(options))
+
     def _forget(self, session_id: str) -> None:
+        self.remove_idle_tool(session_id)
         del self._holders[session_id]
         self._agents.pop(session_id, None)
         self._idle_since.pop(session_id, None)

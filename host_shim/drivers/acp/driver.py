@@ -76,9 +76,12 @@ class _Launch:
             return True
         return self._start_ended.is_set() and not self.link.usable
 
-    async def run(self, start_seconds: float) -> None:
+    async def run(self, start_seconds: float, previous: "_Launch | None") -> None:
         try:
             with self._scope:
+                if previous:
+                    await previous.stop()
+                    del previous  # Or each launch would keep all the earlier ones in memory.
                 async with self.link.connected(start_seconds):
                     self._start_ended.set()
                     try:
@@ -154,16 +157,18 @@ class _AcpDriver:
             await turn.end_text()
             raise
 
-    async def _started(self) -> _Launch:
+    def prepare(self) -> None:
         if self._launch.needs_restart:
-            await self._launch.stop()
-            self._launch = self._start()
+            self._launch = self._start(self._launch)
+
+    async def _started(self) -> _Launch:
+        self.prepare()
         await self._launch.ready()
         return self._launch
 
-    def _start(self) -> _Launch:
+    def _start(self, previous: _Launch | None = None) -> _Launch:
         launch = _Launch(self._link())
-        self._tasks.start_soon(launch.run, self._start_seconds)
+        self._tasks.start_soon(launch.run, self._start_seconds, previous)
         return launch
 
     async def _warn_of_lost_history(self, link: AgentLink, turn: Turn) -> None:

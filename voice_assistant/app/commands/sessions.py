@@ -25,7 +25,8 @@ async def sessions(
     async with open_reader(settings) as archive:
         listed = await conversations(archive, limit or sys.maxsize, starred=starred)
         for info in listed:
-            children = await archive.children(info.id)
+            # One with no title was opened for a request that never came.
+            children = [each for each in await archive.children(info.id) if each.title]
             if as_json:
                 for each in (info, *children):
                     terminal.show_json(msgspec.json.encode(each))
