@@ -1,6 +1,6 @@
 """From the end of speech to an agent's first model request, cold against warm.
 
-    python -m benchmarks.agent_start [--seconds 150] [--agents claude codex gemini]
+    python -m benchmarks.agent_start [--seconds 140] [--agents claude codex gemini]
 
 Audio is fed in real time to the real listener, Whisper and router. The agents are those of
 tests/agents, on its loopback model. A cold request is a conversation's first, and a warm one its
@@ -34,7 +34,7 @@ from voice_assistant.routing.local import LocalRouter
 from voice_assistant.testing import until
 from voice_assistant.transports.files import FileTransport
 
-REQUEST = "Please add a changelog entry for the new release today."
+REQUEST = "Please add a changelog entry for the new release of this morning."
 WAYS = ("hands-free", "held key")
 BYTES_A_SECOND, CHUNK = 32_000, 1024
 TARGET = 1.2
@@ -128,12 +128,13 @@ def report(pairs):
         total, *parts = (f"{cold[p]} / {warm[p]}" for p in ("total", "to task", "in agent"))
         ratio = cold["total"] / warm["total"]
         verdict = f"{ratio:.2f}{' (a miss)' * (ratio > TARGET)}"
-        print("", name, way, len(runs), total, verdict, *parts, cold["start"], "", sep=" | ")
+        cells = (name, way, len(runs), total, verdict, *parts, cold["start"])
+        print(f"| {' | '.join(map(str, cells))} |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=150, help="every case runs at least once")
+    parser.add_argument("--seconds", type=float, default=140, help="every case runs at least once")
     parser.add_argument("--agents", nargs="+", choices=PROGRAMS, default=list(PROGRAMS))
     arguments, load = parser.parse_args(), os.getloadavg()[0]
     with ExitStack() as stack:

@@ -212,7 +212,8 @@ class Rig:
 
     @property
     def agent(self):
-        return self.puppets[-1]
+        """The latest that has had a turn. Speech may have started another that waits for one."""
+        return next((each for each in reversed(self.puppets) if each._outcome), self.puppets[-1])
 
     @property
     def state(self):

@@ -25,7 +25,8 @@ async def test_each_request_goes_to_the_agent_that_its_first_sound_started(rig, 
         rig.voice.speech_started()
         await rig.settle()
         started = list(rig.puppets)
-        assert (list(rig.agent.context.tools), len(rig.received)) == (["send_voice_message"], done)
+        assert list(started[-1].context.tools) == ["send_voice_message"]
+        assert len(rig.received) == done
         await rig.end_speech(request)
         await rig.agent.finish(f"That makes {done + 1}.")
         assert (rig.puppets, rig.speaker.heard[-1]) == (started, f"That makes {done + 1}.")

@@ -17,7 +17,7 @@ async def two(rig):
     await rig.speak("Migrate the billing database.")
     await rig.speak("Meanwhile, rewrite the docs.")
     rig.speaker.heard.clear()
-    return rig.puppets
+    return list(rig.puppets)
 
 
 def statuses(rig):

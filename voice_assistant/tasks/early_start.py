@@ -48,6 +48,8 @@ class EarlyStart:
         if len(state.active) >= (settings.max_active_tasks if settings.parallel else 1):
             return None
         binding = self._pool.binding()
+        if settings.project_root and binding.task_session_id not in state.bindings:
+            return None  # Only the words will tell which folder a new session is for.
         return binding if self._pool.can_prepare(binding) else None
 
     async def _start(self, binding: AgentBinding) -> None:
