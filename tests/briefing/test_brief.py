@@ -133,6 +133,12 @@ def test_a_wrapped_line_is_one_sentence():
     assert wrapped.replace("\n", " ") in brief(report(wrapped), "result").sentences
 
 
+def test_a_wrapped_link_is_one_link():
+    assert brief(
+        "I set up [Nightly\nBuilds](https://example.org).\n" + WORK, "result"
+    ).sentences == ["I set up Nightly Builds."]
+
+
 def test_chinese(embedder):
     text = (
         "我已经添加了导出功能。"
@@ -148,6 +154,8 @@ def test_chinese(embedder):
     [
         ("I moved the parser out, which makes it shorter.", "I moved the parser out."),
         ("I moved the parser (about 200 lines) out.", "I moved the parser out."),
+        ("This change only limits the effects of (a).", None),
+        ("I looked into the leak, and I fixed half of it.", None),
         ("The tests all pass now, but only on Linux.", None),
         ("The tests all pass now (except on Linux).", None),
         ("The tests all pass now (not on Linux).", None),

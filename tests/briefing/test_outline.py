@@ -70,6 +70,11 @@ def test_a_long_paragraph_is_several_sections():
             ["I can patch it or replace it.", "Which do you want?"],
             ["I can patch it or replace it."],
         ),
+        (
+            "Which?\n\n- **A.** Patch it. That is quick.\n- **B.** Replace it.",
+            ["Which?", "A. Patch it.", "B. Replace it."],
+            ["A. Patch it.", "B. Replace it."],
+        ),
         ("Changes:\n- A new parser\n- A new lexer\n\nShall I commit?", ["Shall I commit?"], []),
     ],
 )

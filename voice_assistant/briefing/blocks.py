@@ -25,8 +25,8 @@ _BULLET = re.compile(
 _FINISHED = re.compile(r"[.!?…。！？][\"')”’」』）]*$")
 _ORDINAL = re.compile(r"[*_]*(?:[^\W\d]+ )?(\d{1,3})(?:[.):：](?!\d)| [-–—]|[*_]*$)")
 _BOLD_LINE = re.compile(r"(\*\*|__)(?:\d+\. )?[^*_\n.?。？]{1,60}\1[:：]?")
-# A line break is a mere wrap after a full line, or before a small letter. Others end a sentence.
-_WRAP = re.compile(r"(?<=[^\n]{60})(?<![^\n]{81})\n *|\n *(?=[a-z]+[ ,.)\]-])")
+# A line break is a mere wrap after a full line, before a small letter or within a link's text.
+_WRAP = re.compile(r"(?<=[^\n]{60})(?<![^\n]{81})\n *|\n *(?=[a-z]+[ ,.)-]|[^\[\]\n]*\]\()")
 _LONGEST_STATEMENT = 500
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from voice_assistant.briefing.wording import has, opens_with
 from voice_assistant.text.scripts import CJK_CHARACTER
 
-_ASIDE = re.compile(r" \([^()]*\)")
+_ASIDE = re.compile(r" \([^() ]+ [^()]*\)")  # One word may be a name, as in "case (a)".
 _JOINT = re.compile(r", |; |: | [-–—]{1,2} |—")
 _SPELLED_OUT = re.compile(r"\d|[A-Z](?=[A-Z])|(?<=\w)[./](?=\w)")
 _SHORTEST_WORDS = 4

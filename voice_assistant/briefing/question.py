@@ -19,7 +19,7 @@ _LETTERED = re.compile(
     r"[*_(]*(?:(?:[^\W\d]+ ?)??([A-H])|[^\W\d]+ ?([1-9]))[*_]*(?:[.):：]| [-–—(])"
 )
 _BOLD_LEAD = re.compile(r"\*\*([^*]{1,80})\*\*(?:(?<=[.:]\*\*)|(?=:| [-–—(]))")
-_SURE = 0.55
+_SURE, _SURE_IMPERSONAL = 0.55, 0.8
 _COURTESY = 0.2
 """Below this, a closing question only asks whether there is anything else."""
 _NEAR_END = 3
@@ -57,7 +57,7 @@ def find_question(blocks: list[Block]) -> Question:
 def _asked(blocks: list[Block]) -> list[tuple[Block, str]]:
     prose = [block for block in blocks if block.is_prose]
     closing = [b for b in prose if b.kind == "paragraph" and not _letter(b)][-_NEAR_END:]
-    closing += prose[-1:]
+    closing += [block for block in prose[-1:] if not _letter(block)]
     found = []
     for block, following in zip_longest(blocks, blocks[1:]):
         if block.kind == "heading":
@@ -81,7 +81,7 @@ def _asked_in(block: Block, *, closing: bool, last: bool) -> list[str]:
     for index, text in enumerate(statements):
         asking = 1 - scores("asking", text)["statement"]
         if not marked or text[-1] not in "?？":
-            asks = closing and asking >= _SURE
+            asks = closing and asking >= (_SURE if has(text, "persons") else _SURE_IMPERSONAL)
         elif has(text, "persons"):
             asks = asking >= _COURTESY or not last
         else:

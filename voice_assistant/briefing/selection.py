@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from host_shim.api import Embedder
 from voice_assistant.briefing.blocks import Block, parse
-from voice_assistant.briefing.classifier import best, classify, scores
+from voice_assistant.briefing.classifier import classify, scores
 from voice_assistant.briefing.clauses import seconds, shortened
 from voice_assistant.briefing.excerpt import excerpt
 from voice_assistant.briefing.question import Question, find_question
@@ -97,8 +97,8 @@ class _Draft:
 
     def add_outcome(self, *, leads: bool) -> None:
         """The first sentence with substance, unless a later one is plainly the outcome."""
-        told = [s for s in self._statements if best(s.scores) != "filler" and s.text[-1] != ":"]
-        told = [s for s in told if not _is_empty(s)] or told or self._statements
+        told = [s for s in self._statements if not _is_filler(s) and s.text[-1] != ":"]
+        told = told or self._statements
 
         def merit(each: Statement) -> float:
             first = (1 if leads else 0.3) * (each is told[0])
@@ -127,7 +127,7 @@ class _Draft:
         """Each block's first sentence, then each one's second, as far as the time goes."""
         closed: set[Block] = set()
         for each in sorted(self._statements, key=lambda s: s.index):
-            wanted = best(each.scores) != "filler" and each.block not in closed
+            wanted = not _is_filler(each) and each.block not in closed
             if wanted and not self._add({each: each.text}, length):
                 closed.add(each.block)
 
@@ -170,5 +170,6 @@ def _introduces(each: Statement) -> bool:
     return each.text[-1] in ":：" and len(each.text.split()) < 4
 
 
-def _is_empty(each: Statement) -> bool:
-    return len(each.text) < 12 and each.text.isascii()
+def _is_filler(each: Statement) -> bool:
+    """Such as "Done!". In doubt it is not, as the outcome would be lost."""
+    return each.scores["filler"] >= LIKELY or (len(each.text) < 12 and each.text.isascii())
