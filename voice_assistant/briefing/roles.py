@@ -89,6 +89,7 @@ def judge(blocks: list[Block], embedder: Embedder | None) -> list[Statement]:
     for position, (block, index, text) in enumerate(found):
         judged = (scores("sentence", claim, embedder) for claim in _claims(block, text))
         prior = _prior(position / len(found), position, block)
+        prior -= 0.15 * (labels[block.heading] == "context")  # It tells how things were before.
         statements.append(Statement(text, block, index, max(judged, key=concern), prior))
         _place(statements[-1], labels)
     return statements
