@@ -87,6 +87,13 @@ def test_preferences_are_saved_and_timings_shown(tab):
     expect(tab("#options-problem")).to_contain_text("no voice")
 
 
+def test_the_page_says_what_the_agent_may_do_unasked(tab):
+    expect(tab("#welcome-unasked")).to_contain_text("it asks before other commands")
+    tab.button("Options").click()
+    tab.page.get_by_label("Permission mode").select_option("read-only")
+    expect(tab("#options-unasked")).to_contain_text("other commands are refused")
+
+
 def test_an_outside_agents_options_and_commands_are_offered(new_tab, tmp_path):
     agent = f"acp:{sys.executable} {ROOT / 'tests/drivers/acp_agent.py'} commands"
     with Service(tmp_path, "--agent", agent) as service:

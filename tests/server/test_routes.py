@@ -112,8 +112,10 @@ async def test_a_chosen_permission_mode_gives_way_to_a_changed_setting(tmp_path)
         await service.connect(session="s", audio=0)
         chosen = {"option": "permission_mode", "value": "allow"}
         assert (await service.ask("POST", "/api/sessions/s/options", json=chosen)).is_success
+        assert "mode allow" in (await service.get("/api/sessions/s/unasked")).json()["unasked"]
     async with start(tmp_path, permission_mode="read-only") as service:
         client = await service.connect(session="s", audio=0)
+        assert "mode read-only" in (await service.get("/api/sessions/s/unasked")).json()["unasked"]
         await client.type("Run make release.")
         await client.event("task-observation", status="completed")
         assert not (service.workspace / "dist").exists()

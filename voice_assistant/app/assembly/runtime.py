@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import anyio
 
 from host_shim import open_host
-from host_shim.api import Clock
+from host_shim.api import Clock, Session
 from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
 from host_shim.modes import describe_mode
@@ -20,6 +20,7 @@ from voice_assistant.app.terminal import complain
 from voice_assistant.errors import VoiceAssistantError
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
+from voice_assistant.log.state import State
 from voice_assistant.plugin import VoicePlugin
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
@@ -54,14 +55,22 @@ class Runtime:
             await self.voice.warm(map(language(self.settings.language).say, _FIRST_PHRASES))
         await self.models.warm()
 
-    def describe(self, *, hears: bool = True, speaks: bool = True) -> list[str]:
+    def describe(
+        self, session: Session | None = None, *, hears: bool = True, speaks: bool = True
+    ) -> list[str]:
         """What is in use, what the agent may do unasked, what leaves the machine, and who pays."""
         using = [f"Agent: {parts.agent_name(self.settings)}", *self.models.in_use()]
         speech = [f"Whisper {self.transcriber.model}"] * hears + [self.voice.description] * speaks
         if speech:
             using.append(f"Speech: {', '.join(speech)}")
-        unasked = describe_mode(self.settings.agent, self.settings.permission_mode)
+        unasked = self.unasked(State.replay(session.events if session else ()))
         return [". ".join(using) + ".", unasked, self.privacy(speaks=speaks)]
+
+    def unasked(self, conversation: State) -> str:
+        """What the agent may do there without asking. A conversation can have a mode of its own."""
+        options = parts.agent_options(self.settings)
+        mode = conversation.choices(options).get("permission_mode", options.permission_mode)
+        return describe_mode(options.preset, mode)
 
     def privacy(self, *, speaks: bool = True, works: bool = True) -> str:
         leaving = self.models.leaving()

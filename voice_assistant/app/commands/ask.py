@@ -115,7 +115,7 @@ async def _run_here(settings: Settings, request: _Request) -> bool:
             notices = await _warm(runtime, speaks=speaks)
             log = await runtime.host.open_session(session_id)
             printer = Printer(log, settings.language, as_json=request.as_json)
-            first, *rest = runtime.describe(hears=not request.typed, speaks=speaks)
+            first, *rest = runtime.describe(log, hears=not request.typed, speaks=speaks)
             for line in (f"Session {session_id}. {first}", *rest, *notices):
                 terminal.note(line)
             async with transport.attach(runtime.plugin, session_id) as consumer:

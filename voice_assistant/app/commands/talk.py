@@ -47,8 +47,9 @@ async def _run(settings: Settings, session_id: str, stop: anyio.Event) -> None:
     async with open_runtime(settings) as runtime:
         await check_is_conversation(runtime.host.store, session_id)
         clock = runtime.host.clock
-        console = Console(settings, await runtime.host.open_session(session_id), clock)
-        for line in (f"Session {session_id}. Ctrl-D leaves.", *runtime.describe()):
+        log = await runtime.host.open_session(session_id)
+        console = Console(settings, log, clock)
+        for line in (f"Session {session_id}. Ctrl-D leaves.", *runtime.describe(log)):
             terminal.note(line)
         with console.transport.devices():
             async with (

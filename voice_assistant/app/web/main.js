@@ -18,6 +18,7 @@ import { optionsView } from "./views/options.js";
 import { reviewView } from "./views/review.js";
 import { statusView } from "./views/status.js";
 import { tasksView } from "./views/tasks.js";
+import { unaskedView } from "./views/unasked.js";
 import { welcomeView } from "./views/welcome.js";
 
 /** @param {Notices} notices */
@@ -44,6 +45,7 @@ const views = [
   optionsView(client),
   conditionsView(client),
   welcomeView(client),
+  unaskedView(client),
   tasksView(client),
   approvalView(client),
   reviewView(client),

@@ -42,6 +42,10 @@ def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
         async with watching(runtime, request) as consumer:
             return json_response(msgspec.structs.asdict(await consumer.offer()))
 
+    async def unasked(request: Request) -> Response:
+        async with watching(runtime, request) as consumer:
+            return json_response({"unasked": runtime.unasked(consumer.state)})
+
     async def choose(request: Request) -> Response:
         chosen = await read_json(request, _Option)
         async with watching(runtime, request) as consumer:
@@ -56,6 +60,7 @@ def routes(runtime: Runtime, preferences: Preferences) -> list[BaseRoute]:
     return [
         Route("/api/preferences", show_or_change, methods=["GET", "PUT"]),
         Route("/api/sessions/{id}/offer", offer),
+        Route("/api/sessions/{id}/unasked", unasked),
         Route("/api/sessions/{id}/options", choose, methods=["POST"]),
         Route("/api/sessions/{id}/revoke", revoke, methods=["POST"]),
     ]
