@@ -69,9 +69,10 @@ class Install:
         self.write_launcher()
         self.drivers = {name: partial(acp_driver, env={"PATH": str(self.path)})}
 
-    def open(self, **options):
-        """The agent in a host, worked by an `AgentProbe`."""
-        return open_rig(self.folder, self.name, drivers=self.drivers, **options)
+    def open(self, env=None, **options):
+        """The agent in a host, worked by an `AgentProbe`. The driver sees `env` too."""
+        driver = partial(acp_driver, env={**(env or {}), "PATH": str(self.path)})
+        return open_rig(self.folder, self.name, drivers={self.name: driver}, **options)
 
     def write_launcher(self):
         """It drops the test's variables, and keeps those that the product sets for the agent."""

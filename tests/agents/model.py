@@ -41,6 +41,8 @@ class Request:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def log_message(self, *_):
         pass
 
@@ -51,7 +53,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         if not self.path.startswith("/"):
             self.server.model.escapes.append(self.path)
-        self.send_error(404)
+        # 426 sends Codex from WebSockets to HTTP at once.
+        self.send_error(426 if "Upgrade" in self.headers else 404)
 
     do_GET = do_HEAD = do_CONNECT
 
@@ -79,6 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(text.encode())))
+        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(text.encode())
 

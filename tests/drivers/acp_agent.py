@@ -10,6 +10,7 @@ import subprocess
 import sys
 import uuid
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import acp
 from acp import schema
@@ -28,6 +29,28 @@ def note(event):
     if event.direction == "incoming" and "method" in event.message:
         with Path("received.jsonl").open("a") as log:
             print(json.dumps({**event.message, "pid": os.getpid()}), file=log)
+
+
+def list_tools(server):
+    """By hand, as the MCP library takes a second to import."""
+    client = {"name": "scripted", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    initialize, listing = (
+        json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+        for method, params in (("initialize", hello), ("tools/list", {}))
+    )
+    if hasattr(server, "url"):
+        headers = dict.fromkeys(("Accept", "Content-Type"), "application/json")
+        headers |= {header.name: header.value for header in server.headers}
+        urlopen(Request(server.url, listing.encode(), headers)).close()
+        return
+    env = {variable.name: variable.value for variable in server.env}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([server.command, *server.args], env=env, **pipes) as relay:
+        for line in (initialize, listing):
+            print(line, file=relay.stdin, flush=True)
+            relay.stdout.readline()
+        relay.kill()
 
 
 class Agent:
@@ -54,6 +77,8 @@ class Agent:
         if Path("logged-out").exists():
             raise acp.RequestError.auth_required()
         self.id, self.servers = session_id, servers
+        if servers and "ignores-tools" not in FLAGS:
+            list_tools(servers[0])
 
     async def new_session(self, cwd, mcp_servers, **_):
         self.open(uuid.uuid4().hex, mcp_servers)

@@ -169,6 +169,14 @@ async def test_the_shared_modes_need_no_mode_of_the_agent_s(scripted, mode, answ
         assert not received(rig, "session/set_mode")
 
 
+async def test_an_agent_that_never_lists_our_tools_is_warned_of_once(scripted):
+    async with scripted("ignores-tools") as rig:
+        await rig.complete(script())
+        await rig.complete(script())
+    [(kind, detail)] = rig.reports
+    assert kind == "warning" and "did not load my tools" in detail
+
+
 async def test_scoped_tools_are_served_only_with_the_token_and_in_a_turn(scripted):
     def process_state():
         loggers = map(logging.getLogger, ("", "uvicorn", "uvicorn.access", "uvicorn.error", "mcp"))

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
@@ -10,14 +10,16 @@ import anyio
 from acp import RequestError
 from anyio.abc import TaskGroup
 
-from host_shim.api import AgentOffer, Message, StoreError, ToolRefusedError
+from host_shim.api import AgentOffer, Message, StoreError, ToolCall, ToolRefusedError
 from host_shim.driver import Driver, DriverContext, TurnFailedError, describe_failure
 from host_shim.drivers.acp.dsh import DshLink
 from host_shim.drivers.acp.exchange import Exchange
 from host_shim.drivers.acp.link import AgentLink
+from host_shim.drivers.acp.process import one_line
+from host_shim.drivers.acp.prompts import is_slash_command
 from host_shim.drivers.acp.wire import LOOPBACK
 from host_shim.logs import failure_fields
-from host_shim.modes import NO_TOOLS
+from host_shim.modes import NO_TOOLS, READ_ONLY
 from host_shim.processes import without_settings
 from host_shim.turn import Turn
 
@@ -144,7 +146,7 @@ class _AcpDriver:
         await self._warn_of_lost_history(link, turn)
         try:
             await link.begin_turn()
-            await self._run_prompt(launch, turn)
+            await self._run_prompts(launch, turn)
         except (RequestError, ConnectionError) as error:
             code = error.code if isinstance(error, RequestError) else None
             link.log.info("The agent failed a prompt.", code=code, **failure_fields(error))
@@ -156,6 +158,11 @@ class _AcpDriver:
         except TurnFailedError:
             await turn.end_text()
             raise
+
+    @property
+    def _writes_only_text(self) -> bool:
+        """The turn's text is then an answer that a program reads, so nothing is added to it."""
+        return self._context.options.permission_mode == NO_TOOLS
 
     def prepare(self) -> None:
         if self._launch.needs_restart:
@@ -172,8 +179,7 @@ class _AcpDriver:
         return launch
 
     async def _warn_of_lost_history(self, link: AgentLink, turn: Turn) -> None:
-        # With no tools the turn's text is an answer that a program reads, so nothing is added.
-        if link.lost_history and self._context.options.permission_mode != NO_TOOLS:
+        if link.lost_history and not self._writes_only_text:
             with suppress(ToolRefusedError):
                 await turn.report(
                     "warning",
@@ -182,12 +188,44 @@ class _AcpDriver:
                 )
         link.lost_history = None
 
-    async def _run_prompt(self, launch: _Launch, turn: Turn) -> None:
-        link = launch.link
-        exchange = link.exchange = Exchange(turn, self._context)
+    async def _run_prompts(self, launch: _Launch, turn: Turn) -> None:
+        """A turn is one prompt, unless a refusal stops the agent and the user has said more."""
+        messages = turn.messages
+        while messages:
+            exchange = Exchange(turn, self._context)
+            try:
+                await self._run_prompt(launch, exchange, messages)
+            except TurnFailedError as failure:
+                # Codex, and Claude over a plan, end the turn at a no, to be told what to do.
+                if failure.reason != "aborted" or not exchange.refused or self._writes_only_text:
+                    raise
+                messages = [*exchange.unread_steers, *await turn.claim_steers()]
+                if not messages and not await self._ask_what_instead(turn, exchange.refused):
+                    raise
+            else:
+                break
+        if not is_slash_command(turn.messages) and (warning := launch.link.take_tools_warning()):
+            with suppress(ToolRefusedError):
+                await turn.report("warning", warning)
+
+    async def _ask_what_instead(self, turn: Turn, refused: ToolCall) -> bool:
+        """False if nobody takes the question, as when the task is being cancelled."""
+        read_only = self._context.options.permission_mode == READ_ONLY and refused.acts
+        why = f"The permission mode is read-only, so I may not {refused.summary}. " * read_only
+        try:
+            await turn.report("question", f"{why}What should I do instead?")
+        except ToolRefusedError:
+            return False
+        return True
+
+    async def _run_prompt(
+        self, launch: _Launch, exchange: Exchange, messages: Sequence[Message]
+    ) -> None:
+        link, turn = launch.link, exchange.turn
+        link.exchange = exchange
         launch.busy = True
         # Outside the turn's scope, because a cancelled turn still waits for this answer.
-        answer = asyncio.create_task(link.prompt(turn.messages))
+        answer = asyncio.create_task(link.prompt(messages))
         answer.add_done_callback(lambda done: done.cancelled() or done.exception())
         try:
             async with exchange.running(), anyio.create_task_group() as steers:
@@ -209,6 +247,8 @@ class _AcpDriver:
                 await exchange.close_calls()
                 await turn.used(exchange.usage())
         answer.result()
+        if exchange.failure:
+            raise TurnFailedError(one_line(exchange.failure))
 
     async def _cancel(self, launch: _Launch, answer: asyncio.Task[None]) -> None:
         with anyio.move_on_after(self._cancel_seconds):

@@ -19,6 +19,7 @@ from host_shim.turn import Turn
 T = TypeVar("T")
 
 NO_TURN = "No task is active, so the call was not carried out."
+_ENDED = ("completed", "failed")
 _DENIED = "The user did not allow this call."
 _UNFINISHED = "The turn ended before the call did."
 _TOOLS_OFF = "Tools are turned off in this session. Answer with text."
@@ -34,7 +35,14 @@ class Exchange:
         self.turn = turn
         self.acted = False
         """Whether the agent used a tool that could have left something running."""
+        self.refused: ToolCall | None = None
+        """The last call that the agent asked about and was not allowed."""
+        self.unread_steers: list[Message] = []
+        """What has joined the turn since a tool last finished, which is when a model reads it."""
         self._context = context
+        self._open_permissions: list[anyio.Event] = []
+        self._last_chunk = ""
+        self._broke_down = False
         self._calls: dict[str, AgentCall] = {}
         self._message_id: str | None = None
         self._requests: set[anyio.CancelScope] = set()
@@ -44,6 +52,11 @@ class Exchange:
         self._queue, self._steps = anyio.create_memory_object_stream[Callable[[], Awaitable[None]]](
             math.inf
         )
+
+    @property
+    def failure(self) -> str | None:
+        """Codex writes a model's error as text, and then ends the turn as if all were well."""
+        return (self._last_chunk.strip() or "The agent failed.") if self._broke_down else None
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -86,7 +99,11 @@ class Exchange:
         self._post(partial(self._apply, update))
 
     def claim(self, message: Message) -> None:
-        self._post(partial(self.turn.claim, message))
+        async def claim() -> None:
+            self.unread_steers.append(message)
+            await self.turn.claim(message)
+
+        self._post(claim)
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
         return await self._in_order(partial(self.turn.call_tool, name, arguments))
@@ -120,10 +137,21 @@ class Exchange:
                 return False
             return mode == ALLOW or await self.turn.ask_permission(amend(call))
 
-        allowed = await self._in_order(decide)
+        self._open_permissions.append(answered := anyio.Event())
+        try:
+            allowed = await self._in_order(decide)
+        finally:
+            self._open_permissions.remove(answered)
+            answered.set()
         if self.turn.over:
             raise ToolRefusedError(NO_TURN)
+        if not allowed:
+            self.refused = self._calls[fields["toolCallId"]].describe()
         return allowed
+
+    async def permissions_answered(self) -> None:
+        while self._open_permissions:
+            await self._open_permissions[0].wait()
 
     async def _wait_for_supervisor(self, fields: Json) -> ToolCall:
         call = self._merge(fields)
@@ -169,7 +197,10 @@ class Exchange:
                 if update.get("messageId") != self._message_id:
                     self._message_id = update.get("messageId")
                     await self.turn.end_text()
+                self._last_chunk = text
                 self.turn.stream(text)
+            case {"_meta": {"codex": {"threadStatus": {"type": status}}}}:
+                self._broke_down = status == "systemError"
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
                 await self.turn.think(text)
             case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": amount}}:
@@ -182,10 +213,12 @@ class Exchange:
             await self.turn.end_text()
             self._forget_finished(update)
         call = self._merge(update)
+        if update.get("status") in _ENDED and not (self.refused and self.refused.id == call.id):
+            self.unread_steers.clear()
         if self._is_scoped(call) or not call.described or call.finished:
             return
         await self._log_start(call)
-        if call.status in ("completed", "failed"):
+        if call.status in _ENDED:
             call.finished = True
             await self.turn.tool_finished(call.id, call.output, failed=call.status == "failed")
 

@@ -1,8 +1,9 @@
 """One running agent and its session, spoken to in standard ACP."""
 
 import importlib
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -26,7 +27,7 @@ from host_shim.drivers.acp.choices import Choice, choose, offered, summary
 from host_shim.drivers.acp.exchange import NO_TURN, Exchange
 from host_shim.drivers.acp.presets import Mode, agent_command, find_preset
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
-from host_shim.drivers.acp.prompts import Prompts
+from host_shim.drivers.acp.prompts import Prompts, guidance_block, is_slash_command
 from host_shim.drivers.acp.replay import Replay
 from host_shim.drivers.acp.wire import Json
 from host_shim.logs import failure_fields, get_logger
@@ -71,6 +72,8 @@ class AgentLink:
         self._mode = self._preset.modes.get(context.options.permission_mode or "", Mode())
         self._handshake: Json = {}
         self._served: set[str] = set()
+        self._unlisted = False
+        self._unsent_guidance = ""
         self._updates_seen = 0
         self._replay = Replay()
 
@@ -115,7 +118,7 @@ class AgentLink:
         async with self.initialized(seconds) as stack:
             servers = await self._serve_tools(stack)
             async with self._starting(seconds):
-                self._session = await self._open_session(servers)
+                self._session = await self._logged_in(partial(self._open_session, servers))
                 await self._configure(self._session)
             yield
 
@@ -124,14 +127,16 @@ class AgentLink:
         if self._can("sessionCapabilities", "list") is None:
             return []
         async with self._starting(seconds):
-            request = self.process.connection.send_request
-            return list((await request("session/list", {"cwd": self.context.cwd}))["sessions"])
+            params = {"cwd": self.context.cwd}
+            listing = partial(self.process.connection.send_request, "session/list", params)
+            return list((await self._logged_in(listing))["sessions"])
 
     async def check_mode(self, seconds: float) -> None:
         """Raise `HostError` unless a new session offers the permission mode."""
         async with self._starting(seconds):
             params = {"cwd": self.context.cwd, "mcpServers": []}
-            self._own_mode(await self.process.connection.send_request("session/new", params))
+            new = partial(self.process.connection.send_request, "session/new", params)
+            self._own_mode(await self._logged_in(new))
 
     async def begin_turn(self) -> None:
         """Store the session's id now: some agents cannot resume one that was never prompted."""
@@ -141,11 +146,8 @@ class AgentLink:
 
     async def prompt(self, messages: Sequence[Message]) -> None:
         """Return when the agent has completed the turn."""
-        # A slash command is one only at the start of a prompt.
-        carries = self._is_new and not messages[0].text.startswith("/")
-        carried = self.context.earlier_talk() if carries else ""
-        self._is_new &= not carries
-        answer = await self._request("session/prompt", prompt=await self._blocks(messages, carried))
+        preface = "" if is_slash_command(messages) else self._take_preface()
+        answer = await self._request("session/prompt", prompt=await self._blocks(messages, preface))
         self._pass_on(self._replay.finish())
         self._replay = Replay()
         if self.exchange and isinstance(usage := answer.get("usage"), dict):
@@ -160,8 +162,23 @@ class AgentLink:
             case "cancelled":
                 raise TurnFailedError("The agent cancelled the turn.", "aborted")
 
+    def take_tools_warning(self) -> str | None:
+        """What to tell the user, once, if the agent has not asked our server for its tools."""
+        if not self._unlisted:
+            return None
+        self._unlisted = False
+        return (
+            "The agent did not load my tools, so it cannot report while it works. "
+            f"{self._preset.if_tools_unlisted}"
+        )
+
     async def steer(self, message: Message) -> bool:
         """Whether the running turn took the message."""
+        if self.exchange and self._preset.delays_steers_while_asking:
+            await self.exchange.permissions_answered()
+            # The answer and the steer must not be read at once. Any round trip parts them.
+            with suppress(RequestError):
+                await self._request("_hostshim/ping")
         answer = await self._request(
             "_session/steering",
             prompt=await self._blocks([message]),
@@ -187,10 +204,20 @@ class AgentLink:
         if isinstance(details, str) and details not in said:
             said = f"{said}: {details}"
         if error.code == _AUTH_REQUIRED:
-            ways = (m.get("description") for m in self._handshake.get("authMethods") or ())
-            way = next(filter(None, ways), "Log in with the agent's own program.")
-            said = f"{said.rstrip('.')}. {way}"
+            said = f"{said.rstrip('.')}. {self._how_to_log_in()}"
         return one_line(said)
+
+    def _how_to_log_in(self) -> str:
+        if self._preset.login:
+            return f"To log in, run: {self._preset.login}"
+        ways = (m.get("description") for m in self._handshake.get("authMethods") or ())
+        return next(filter(None, ways), "Log in with the agent's own program.")
+
+    def _take_preface(self) -> str:
+        """What goes before this process's first request."""
+        carried = self.context.earlier_talk() if self._is_new else ""
+        preface, self._unsent_guidance, self._is_new = self._unsent_guidance + carried, "", False
+        return preface
 
     async def _blocks(self, messages: Sequence[Message], before: str = "") -> list[Json]:
         images = bool(self._can("promptCapabilities", "image"))
@@ -219,6 +246,17 @@ class AgentLink:
             raise HostError(f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}.")
         self.log.info("The agent answered the handshake.", version=version, steers=self.steers)
 
+    async def _logged_in(self, request: Callable[[], Awaitable[Json]]) -> Json:
+        """Only an agent with no login is told to use a key, which would replace the login."""
+        try:
+            return await request()
+        except RequestError as error:
+            has_key = any(map(self._env.get, self._preset.key_variables))
+            if error.code != _AUTH_REQUIRED or not has_key:
+                raise
+        await self.process.connection.send_request("authenticate", {"methodId": "api-key"})
+        return await request()
+
     async def _serve_tools(self, stack: AsyncExitStack) -> list[Json]:
         if not self.tools:
             return []
@@ -230,9 +268,16 @@ class AgentLink:
         guidance = [tool.guidance for tool in self.tools.values() if tool.guidance]
         if not self.steers:
             guidance.append(_LATE_MESSAGES_GUIDANCE)
-        http = bool(self._can("mcpCapabilities", "http"))
+        instructions = "\n\n".join(guidance)
+        if self._preset.hides_guidance:
+            self._unsent_guidance = guidance_block(self._served, instructions)
+        self._unlisted = True
         server = serve_tools(
-            self.tools, self._call_tool, instructions="\n\n".join(guidance), http=http
+            self.tools,
+            self._call_tool,
+            instructions=instructions,
+            http=bool(self._can("mcpCapabilities", "http")),
+            on_listed=partial(setattr, self, "_unlisted", False),
         )
         return [await stack.enter_async_context(server)]
 

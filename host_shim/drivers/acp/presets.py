@@ -45,6 +45,8 @@ class Preset:
     """Where it finds an API key, if it uses one only after ACP's `authenticate`."""
     hides_guidance: bool = False
     """Whether its model sees an MCP server's tools and instructions only after a search."""
+    delays_steers_while_asking: bool = False
+    """Whether it keeps a steer for the end of its work if a permission request is open."""
     if_tools_unlisted: str = "Check that its settings allow MCP servers."
 
 
@@ -83,6 +85,7 @@ _PRESETS = {
             NO_TOOLS: Mode(session_meta=_claude_options(tools=[], strictMcpConfig=True)),
         },
         login="claude-agent-acp --cli auth login",
+        delays_steers_while_asking=True,
     ),
     "codex": Preset(
         ("codex-acp",),

@@ -2,13 +2,27 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import anyio
 
 from host_shim.api import Message
 from host_shim.driver import DriverContext
+from host_shim.drivers.acp.calls import SERVER_NAME
 from host_shim.drivers.acp.wire import Json
+
+
+def is_slash_command(messages: Sequence[Message]) -> bool:
+    """It is one only at the start of a prompt, so nothing may be put before it."""
+    return messages[0].text.startswith("/")
+
+
+def guidance_block(tools: Iterable[str], guidance: str) -> str:
+    """The MCP server's instructions, for the prompt of a model that is not shown them."""
+    return (
+        f"<tool_guidance>\nThe MCP server {SERVER_NAME} has the tools {', '.join(sorted(tools))}. "
+        f"Search for them if they are not loaded.\n\n{guidance}\n</tool_guidance>\n\n"
+    )
 
 
 class Prompts:

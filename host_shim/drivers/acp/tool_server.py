@@ -30,11 +30,17 @@ _RELAY = Path(__file__).with_name("stdio_relay.py")
 
 @asynccontextmanager
 async def serve_tools(
-    tools: Mapping[str, Tool], call: CallTool, *, instructions: str, http: bool
+    tools: Mapping[str, Tool],
+    call: CallTool,
+    *,
+    instructions: str,
+    http: bool,
+    on_listed: Callable[[], None],
 ) -> AsyncIterator[Json]:
     """Yield the entry for ACP's `mcpServers`. Every ACP agent can do stdio, and some HTTP."""
 
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
+        on_listed()
         return types.ListToolsResult(tools=[_listed(tool) for tool in tools.values()])
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
