@@ -78,6 +78,13 @@ def program():
 
 
 def pytest_addoption(parser):
+    parser.addoption(
+        "--seeds",
+        nargs=2,
+        type=int,
+        metavar=("START", "STOP"),
+        help="run the state machines on this range of seeds, for a longer or another search",
+    )
     parser.addoption("--list-skipped", help="write the skipped tests' ids to this file")
 
 
