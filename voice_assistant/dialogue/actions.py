@@ -20,6 +20,7 @@ from voice_assistant.events import (
     Decision,
     RequestHeld,
     Routed,
+    UtteranceStart,
 )
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
@@ -131,6 +132,9 @@ class Actions:
     def _take_up_again(self, commit: Commit, decision: Decision) -> None:
         """After the answer comes what the user's words cut off."""
         cut_off = backlog.cut_off(self._state)
+        if any(isinstance(event, UtteranceStart) and event.about for event in commit.events):
+            # An earlier question is asked again after this one's answer.
+            cut_off = [speech for speech in cut_off if not self._floor.question_in(speech.id)]
         for speech in backlog.drop_stale_progress(self._state, commit, cut_off):
             if speech.lasting or decision.action in ("ignore", "adjust"):
                 queue.resume(commit, speech)

@@ -21,7 +21,7 @@ from voice_assistant.routing import Router
 from voice_assistant.routing.control import meaning_of, meanings
 from voice_assistant.routing.overlap import is_backchannel, is_echo
 from voice_assistant.routing.pipeline import decide, shell_decision
-from voice_assistant.routing.targets import cancels
+from voice_assistant.routing.targets import cancels, named_cancel
 from voice_assistant.tasks.project_finder import ProjectFinder
 from voice_assistant.text.words import contains, contains_any, is_question, phrases, words
 
@@ -97,6 +97,8 @@ class Dialogue:
             return Understood(turn, decision, turn.text, question)
         if not self._floor.reconsidering and (found := await self._in_the_log(turn, question)):
             return found
+        if held and (cancel := await self._cancel_beside_held(turn)):
+            return Understood(turn, cancel, turn.text, None)
         delayed = held is not None and not held.review and self._pending.must_wait(held.decision)
         if held is None or delayed or meanings(turn.text):
             decision = await self._decide(turn, turn.text, question)
@@ -143,6 +145,17 @@ class Dialogue:
             turn.addressed = bool(decision and last and not self._out_of_the_blue(turn, last.id))
             return None
         return Understood(turn, decision, turn.text, question, reading=reading)
+
+    async def _cancel_beside_held(self, turn: UserTurn) -> Decision | None:
+        """A cancel by name is about a running task, and is no more of the held request."""
+        request = routing_request(self._conversation, turn, turn.text, None)
+        if meanings(turn.text) or not named_cancel(request):
+            return None
+        decision = await self._decide(turn, turn.text, None)
+        if decision.action == "clarify" and self._floor.reconsidering:
+            # Sent later, it would count as the answer.
+            await self._conversation.write(self._release_held)
+        return decision
 
     def _out_of_the_blue(self, turn: UserTurn, message: str) -> bool:
         """Whether an open microphone caught this too long after the message to be a reply to it."""

@@ -430,7 +430,7 @@ class Floor:
         self.forget(lambda question: task_id in question.doubts)
 
     def forget_announcement(self, task_id: str) -> None:
-        """The agent's turn is over, or it has asked for permission, which says more."""
+        """The agent's turn is over, or the user has since allowed its call."""
         self.announced.pop(task_id, None)
         self._refusals.pop(task_id, None)
 

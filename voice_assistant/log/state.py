@@ -146,8 +146,7 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
             state.floor.announce(str(data.task_id), speech.id)
     elif question := state.floor.question_in(speech.id):
         state.floor.ask(question)
-        if speech.about:  # It goes last, so that the answer can follow it.
-            speech.order = event.seq
+        speech.order = event.seq  # It goes last, so that the answer can follow it.
     speech.utterance, speech.ended, speech.cut_by = data.utterance_id, None, None
     speech.first = speech.heard = data.first_sentence
     state.speeches[data.utterance_id] = state.queue[speech.id] = speech
@@ -157,7 +156,6 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
 def _question_put(state: State, speech: Speech, about: str) -> None:
     floor, routed = state.floor, state.decisions.get(about)
     if about in state.approvals:
-        floor.forget_announcement(str(speech.task_id))
         floor.ask(Question(about, "permission", speech.id, speech.task_id))
     elif floor.held and floor.held.utterance_id == about:
         floor.ask(Question(about, "review", speech.id))
@@ -342,6 +340,8 @@ def _approval_decided(state: State, data: ev.ApprovalDecided, _: Event) -> None:
         if not kept:
             state.lapsed.add(approval.call.name)
     state.floor.close_question(data.approval_id)
+    if data.question and data.outcome in ("allowed", "always"):
+        state.floor.forget_announcement(approval.task_id)
 
 
 def _approvals_revoked(state: State, data: ev.ApprovalsRevoked, _: Event) -> None:

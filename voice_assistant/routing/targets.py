@@ -39,6 +39,8 @@ def choice(request: RoutingRequest) -> Decision | None:
         return Decision("chat", "choice", "none of the options", reply=okay)
     if contains_any(said, grammar["negations"] | phrases("control")["no"]):
         return None
+    if _what_to_end(request.text) and not cancelling:
+        return None
     if cancelling and _means_all(request.text):
         return Decision("cancel", "choice", "all of the options", all_tasks=True)
     picked = _by_position(request.text, options) or [

@@ -119,10 +119,14 @@ class Approvals:
         pending = self._pending(task_id)
         if pending and pending[0].approval_id in self._state.floor.questions:
             await self.decide(commit, pending, "denied")
-            summary = summary_of(pending[0].call)
-            await queue.say_phrase(
-                self._conversation, commit, "approval_overruled", "announcement", summary=summary
-            )
+            for summary in dict.fromkeys(summary_of(approval.call) for approval in pending):
+                await queue.say_phrase(
+                    self._conversation,
+                    commit,
+                    "approval_overruled",
+                    "announcement",
+                    summary=summary,
+                )
 
     def _pending(self, task_id: str) -> list[ApprovalRequested]:
         return [each for each in self._state.approvals.values() if each.task_id == task_id]
