@@ -81,7 +81,7 @@ def test_say_writes_speech_or_prints_its_sentences(run):
 
 def test_doctor_passes_a_sound_set_up_and_leaves_no_session(run):
     ran = run("doctor", "--json")
-    assert ran.code == 0 and len(ran.json) == 8, ran
+    assert ran.code == 0 and len(ran.json) == 9, ran
     assert not run("sessions").out
 
 

@@ -20,15 +20,17 @@ class Pair:
     true: bool = True
     source: str = "written"
 
-    def verdict(self):
+    def verdict(self, judge=None):
         """The first objection, else the omissions. Empty when the rewrite passes unchanged."""
-        check = FactCheck(self.detail, self.type, self.request, self.language)
+        check = FactCheck(self.detail, self.type, self.request, self.language, judge)
         objections = map(check.objection, speakable(self.rewrite, self.language))
         return next(filter(None, objections), None) or check.omissions()
 
 
 def load(name):
-    reports = tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))["report"]
+    """A set in `FOLDER`, or the path of a file."""
+    path = Path(name) if name.endswith(".toml") else FOLDER / f"{name}.toml"
+    reports = tomllib.loads(path.read_text(encoding="utf-8"))["report"]
     pairs = []
     for report in reports:
         sources = {source: report.pop(source, {}) for source in ("written", "small_model")}

@@ -1,51 +1,54 @@
 """Everything that a report and its request say, indexed for the check."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from voice_assistant.events import ReportType
 from voice_assistant.factcheck.clauses import Clause, read_clauses
-from voice_assistant.factcheck.placed import Placed
 from voice_assistant.factcheck.words import Word, name_parts
-from voice_assistant.text.stems import uninflected
+from voice_assistant.speaking.speakable import speakable
 
 Mention = tuple[Clause, Word]
+_PREMISE_WORDS, _REQUEST_WORDS = 70, 25
+"""The judge's time grows with its premise, and beyond this its accuracy hardly does."""
 
 
 class Evidence:
-    def __init__(self, spoken: Sequence[Clause], detail: str, type: ReportType, request: str):
+    def __init__(self, detail: str, type: ReportType, request: str, language: str) -> None:
         self.type = type
-        self.clauses = [*spoken, *_only_on_screen(detail, spoken)]
+        self.sentences = [(text, read_clauses(text)) for text in speakable(detail, language)]
+        self.spoken = [clause for _, clauses in self.sentences for clause in clauses]
+        self._passages = self.sentences + _only_on_screen(detail, self.spoken)
+        self.clauses = [clause for _, clauses in self._passages for clause in clauses]
         self.mentions: dict[str, list[Mention]] = defaultdict(list)
-        self.figures: list[Placed] = []
-        self.framed: dict[tuple[str, str], set[str]] = defaultdict(set)
         for clause in self.clauses:
-            for before, word, after in frames(clause):
-                if not (word.past or word.is_light):
-                    self.framed[before, after].add(word.concept)
-            for word in clause.words:
-                if word.concept:
-                    self.mentions[word.concept].append((clause, word))
-                elif word.figure:
-                    self.figures.append(Placed(clause, word, word.figure))
+            for word in clause.terms:
+                self.mentions[word.concept].append((clause, word))
         asked = read_clauses(request)
-        self.requested = {concept for clause in asked for concept in clause.concepts}
-        self.requested_figures = [figure for clause in asked for figure in clause.figures]
-        units = {uninflected(placed.figure.unit) for placed in self.figures}
-        self.concepts = self.requested | set(self.mentions) | units
+        self._request = " ".join(request.split()[:_REQUEST_WORDS]).rstrip(".")
+        self.figures = [figure for clause in (*self.clauses, *asked) for figure in clause.figures]
+        self.concepts = set(self.mentions).union(*(clause.concepts for clause in asked))
         self.spelling = f" {' '.join(name_parts(f'{detail} {request}'))} "
-        self.fails = type == "error" or any(clause.fails for clause in self.clauses)
-        self.troubled = self.fails or any(clause.troubled for clause in self.clauses)
         self.asks = type == "question" or any(clause.asks for clause in self.clauses)
+        self._keys = [_keys(clauses) for _, clauses in self._passages]
+        self._spread = Counter(key for keys in self._keys for key in keys)
 
-    def knows(self, word: Word) -> bool:
-        """Whether the word occurs, if only as a longer or shorter form: "renew", "renewal"."""
-        concept = word.concept
-        return concept in self.concepts or any(related(concept, other) for other in self.concepts)
-
-    def lacks(self, word: Word) -> bool:
-        """Whether the word brings in a new subject. Claims have rules of their own."""
-        return not (word.is_claim or word.is_light or self.knows(word))
+    def premise(self, sentence: Sequence[Clause]) -> str:
+        """The request, and the passages that share the most with the sentence, in their order.
+        Rare words count for more."""
+        keys = _keys(sentence)
+        shared = [sum(1 / self._spread[key] for key in keys & each) for each in self._keys]
+        chosen, words = [], 0
+        for at in sorted(range(len(shared)), key=lambda at: -shared[at]):
+            if words >= _PREMISE_WORDS:
+                break
+            chosen.append(at)
+            words += len(self._passages[at][0].split())
+        # A judge that reads "deploy it" in the request may accept "I deployed it".
+        deeds = {word.concept for clause in sentence for word in clause.terms if word.deed}
+        only_requested = deeds & self.concepts - self.mentions.keys()
+        asked = [f"I was asked: {self._request}."] if self._request and not only_requested else []
+        return " ".join([*asked, *(self._passages[at][0] for at in sorted(chosen))])
 
     def closest(self, clause: Clause, word: Word) -> list[Mention]:
         """The report's uses of the word's concept in the clauses most like this one."""
@@ -55,25 +58,13 @@ class Evidence:
         return [m for m, score in zip(mentions, scores, strict=True) if score > best - 0.5]
 
 
-def frames(clause: Clause) -> Iterator[tuple[str, Word, str]]:
-    """Each term with the text on either side, where one side is a term too."""
-    padded = [Word(""), *clause.words, Word("")]
-    for before, word, after in zip(padded, padded[1:], padded[2:], strict=False):
-        if word.concept and (before.concept or after.concept):
-            yield before.text.lower(), word, after.text.lower()
-
-
-def related(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
-    return short == long or (len(short) >= 4 and long.startswith(short[: max(5, len(short) - 2)]))
-
-
-def _only_on_screen(detail: str, spoken: Sequence[Clause]) -> list[Clause]:
+def _only_on_screen(detail: str, spoken: Sequence[Clause]) -> list[tuple[str, list[Clause]]]:
     """Code blocks, tables and links are not read out, yet a rewrite may draw on them."""
-    heard = {_key(word) for clause in spoken for word in clause.words}
-    clauses = (clause for line in detail.splitlines() for clause in read_clauses(line))
-    return [clause for clause in clauses if not heard.issuperset(map(_key, clause.words))]
+    heard = _keys(spoken)
+    lines = ((line, read_clauses(line)) for line in detail.splitlines())
+    return [(line, clauses) for line, clauses in lines if not _keys(clauses) <= heard]
 
 
-def _key(word: Word) -> str:
-    return word.figure.digits if word.figure else word.concept
+def _keys(clauses: Sequence[Clause]) -> set[str]:
+    words = (word for clause in clauses for word in clause.words)
+    return {word.figure.digits if word.figure else word.concept for word in words} - {""}

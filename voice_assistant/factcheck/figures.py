@@ -50,7 +50,7 @@ class Figure:
         if true.digits.count(".") > 1:
             return f"{true.digits}.".startswith(f"{self.digits}.")
         if math.isclose(self.value, target):
-            return self.bound in ("", "roughly", true.bound)
+            return {self.bound, true.bound} != {"above", "below"}
         if true.label:
             return False
         if self.bound or true.bound:

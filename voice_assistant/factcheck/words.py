@@ -6,10 +6,12 @@ from collections.abc import Iterator, Set
 from dataclasses import dataclass
 
 from voice_assistant.factcheck.figures import Figure
-from voice_assistant.factcheck.lexicon import lexicon
+from voice_assistant.factcheck.lexicon import Phrase, lexicon
 from voice_assistant.text.numbers import DIGITS, read_number
 from voice_assistant.text.scripts import CJK, CJK_CHARACTER
-from voice_assistant.text.stems import uninflected
+from voice_assistant.text.stems import stem, uninflected
+
+OUTCOME = "(outcome)"
 
 _LETTER = rf"[^\W\d_{CJK}]"
 _TOKEN = re.compile(
@@ -27,41 +29,19 @@ _PUNCTUATION = frozenset(",;:.!?()。、—-")
 class Word:
     text: str
     concept: str = ""
-    """What it is about, the same for all its synonyms. Empty for grammar and numbers."""
+    """Its stem. Empty for grammar and numbers, and `OUTCOME` for any success or failure."""
     roles: Set[str] = frozenset()
     figure: Figure | None = None
     name: str = ""
     """The whole name or identifier that it is part of."""
-    past: bool = False
-    denies: bool = False
+    deed: bool = False
+    """Whether it tells of something done, as a past form does."""
     negated: bool = False
-    """Whether a "not" or a failure in its clause reaches it."""
 
     @property
     def holds(self) -> bool:
-        return self.denies == self.negated
-
-    @property
-    def under_way(self) -> bool:
-        return self.text.partition(" ")[0].endswith("ing") and self.concept != uninflected(
-            "succeed"
-        )
-
-    @property
-    def is_claim(self) -> bool:
-        return self.concept in lexicon().claims and not self.name
-
-    @property
-    def is_risk(self) -> bool:
-        return self.concept in lexicon().kinds["risks"] and not self.name
-
-    @property
-    def is_light(self) -> bool:
-        return self.concept in lexicon().kinds["light"]
-
-    @property
-    def is_exact(self) -> bool:
-        return self.concept in lexicon().kinds["exact"]
+        """False for "not pushed", "failed" and "did not pass". True for "no errors"."""
+        return ("failure" in self.roles) == self.negated
 
 
 def name_parts(text: str) -> list[str]:
@@ -69,42 +49,50 @@ def name_parts(text: str) -> list[str]:
 
 
 def read_words(sentence: str) -> list[Word]:
-    known = lexicon()
-    plain = known.respell(unicodedata.normalize("NFKC", sentence).replace("’", "'"))
+    plain = lexicon().respell(unicodedata.normalize("NFKC", sentence).replace("’", "'"))
     tokens = [match[match.lastindex or 0] for match in _TOKEN.finditer(plain)]
-    lower = [token.lower() for token in tokens]
-    stems = [known.past.get(uninflected(token), uninflected(token)) for token in tokens]
-    chinese = bool(CJK_CHARACTER.search(plain))  # there, a word in Latin letters is a name
+    lower, stems = [token.lower() for token in tokens], list(map(uninflected, tokens))
+    chinese = bool(CJK_CHARACTER.search(plain))  # There, a word in Latin letters is a name.
     words: list[Word] = []
     at = 0
     while at < len(tokens):
-        token = tokens[at]
-        entry, length = known.look_up(stems, at)
-        if length == 1 and (number := read_number(lower, at)) and not _pronoun(lower, at, number):
-            digits, end = number
-            unit, end = _unit(stems, end)
-            words.append(Word(" ".join(tokens[at:end]), figure=_figure(digits, unit, words)))
-            at = end
-            continue
-        text = " ".join(tokens[at : at + length])
-        past = any(
-            t.endswith("ed") or uninflected(t) in known.past for t in lower[at : at + length]
-        )
-        if token in _PUNCTUATION or token == "#":
+        token, phrase = tokens[at], lexicon().phrase_at(stems, at)
+        end = at + len(phrase)
+        number = read_number(lower, at) if len(phrase) == 1 else None
+        if number and not _pronoun(lower, at, number):
+            unit, end = _unit(stems, number[1])
+            words.append(Word(" ".join(tokens[at:end]), figure=_figure(number[0], unit, words)))
+        elif token in _PUNCTUATION or token == "#":
             words.append(Word(token, roles={"label" if token == "#" else "break"}))
         elif _IDENTIFIER.search(token):
             words += _identifier(token)
-        elif entry:
-            words.append(Word(text, entry.concept, entry.roles, past=past, denies=entry.denies))
-        elif undone := _UNDONE.fullmatch(lower[at]):
-            words.append(Word(token, _concept(undone[1]), past=True, denies=True))
+        elif listed := _listed(" ".join(tokens[at:end]), phrase):
+            words.append(listed)
         else:
             opens = not words or words[-1].text in _PUNCTUATION - {","}
             named = token[0].isupper() and (not opens or token.isupper()) and len(token) > 1
-            named = named or (chinese and token.isascii())
-            words.append(Word(token, stems[at], name=token if named else "", past=past))
-        at += length
+            words += _plain(token, named or (chinese and token.isascii()))
+        at = end
     return words
+
+
+def _listed(text: str, phrase: Phrase) -> Word | None:
+    roles = lexicon().roles.get(phrase, set())
+    if concept := lexicon().concepts.get(phrase):
+        return Word(text, concept, roles, deed=not roles)
+    if not roles:
+        return None
+    if roles & {"success", "failure"}:
+        return Word(text, OUTCOME, roles)
+    return Word(text, stem(text) if roles & {"risk", "label"} else "", roles)
+
+
+def _plain(token: str, named: bool) -> list[Word]:
+    if named:
+        return [Word(token, stem(token), name=token)]
+    if undone := _UNDONE.fullmatch(token.lower()):
+        return [Word("not", roles={"not"}), Word(undone[1], stem(undone[1]), deed=True)]
+    return [Word(token, stem(token), deed=token.endswith("ed"))]
 
 
 def _pronoun(lower: list[str], at: int, number: tuple[str, int]) -> bool:
@@ -149,9 +137,4 @@ def _identifier(token: str) -> Iterator[Word]:
         if part[0].isdigit():
             yield Word(part, figure=Figure(part, label=True), name=token)
         else:
-            yield Word(part, _concept(part), name=token)
-
-
-def _concept(word: str) -> str:
-    entry, _ = lexicon().look_up([uninflected(word)], 0)
-    return entry.concept if entry else uninflected(word)
+            yield Word(part, stem(part), name=token)

@@ -14,11 +14,13 @@ from host_shim.drivers import BUILTIN
 from host_shim.modes import PERMISSION_MODES, is_known
 from host_shim.plugins import load_plugins, plugin_drivers
 from voice_assistant.app.settings import SettingError, Settings, blaming
+from voice_assistant.factcheck.deberta import Deberta
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.routing import RoutingRequest
 from voice_assistant.routing.embedder import MiniLM
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.speaking.voices import SpokenVoice, build_voice
+from voice_assistant.text.language import language_code
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model
@@ -43,6 +45,11 @@ def transcriber(settings: Settings) -> "Transcriber":
     from voice_assistant.listening.whisper import Transcriber
 
     return Transcriber(settings.whisper_model, language=settings.language, offline=settings.offline)
+
+
+def judge(settings: Settings) -> Deberta | None:
+    """The fact check's model, which knows only English."""
+    return Deberta(offline=settings.offline) if language_code(settings.language) == "en" else None
 
 
 def vocabulary(settings: Settings) -> Vocabulary:

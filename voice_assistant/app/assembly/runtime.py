@@ -1,5 +1,6 @@
 """Builds what the settings name, and runs the host with it."""
 
+import threading
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from voice_assistant.app.assembly.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
 from voice_assistant.app.terminal import complain
 from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.factcheck.deberta import Deberta
 from voice_assistant.listening.vocabulary import Vocabulary
 from voice_assistant.listening.whisper import Transcriber
 from voice_assistant.log.state import State
@@ -44,6 +46,7 @@ class Runtime:
     vocabulary: Vocabulary
     models: LanguageModels
     embedder: MiniLM
+    judge: Deberta | None
 
     async def warm(self, *, voice: bool = True) -> None:
         """Download and load the router, the voice and the models, which no deadline may cut short.
@@ -54,6 +57,18 @@ class Runtime:
         if voice:
             await self.voice.warm(map(language(self.settings.language).say, _FIRST_PHRASES))
         await self.models.warm()
+
+    def load_judge(self) -> None:
+        """Download and load the fact check's model, if there is one, or say why not. Blocks."""
+        try:
+            if self.judge:
+                self.judge.load()
+        except VoiceAssistantError as error:
+            complain(f"{str(error).rstrip('.')}. Rewrites are checked by simple rules instead.")
+
+    def start_loading_judge(self) -> None:
+        """Nothing waits for this, not even the exit. Rules check rewrites meanwhile."""
+        threading.Thread(target=self.load_judge, daemon=True).start()
 
     def describe(
         self, session: Session | None = None, *, hears: bool = True, speaks: bool = True
@@ -97,6 +112,7 @@ async def open_runtime(
     await parts.check_outside_mode(settings, clock)
     models = await anyio.to_thread.run_sync(LanguageModels, settings, roles)
     embedder = MiniLM(settings.offline)
+    judge = parts.judge(settings) if models.rewriter else None
     plugin = VoicePlugin(
         models.plugin_settings(),
         router=models.router,
@@ -104,6 +120,7 @@ async def open_runtime(
         rewriter=models.rewriter,
         voice=voice,
         embedder=embedder,
+        judge=judge,
     )
     async with open_host(
         settings.store_location,
@@ -115,7 +132,9 @@ async def open_runtime(
         await host.archive.recent(1)  # Refuses a store that is damaged or too new.
         transcriber, vocabulary = parts.transcriber(settings), parts.vocabulary(settings)
         _log.debug("Host opened", agent=parts.agent_name(settings), mode=settings.mode)
-        yield Runtime(settings, host, plugin, transcriber, voice, vocabulary, models, embedder)
+        yield Runtime(
+            settings, host, plugin, transcriber, voice, vocabulary, models, embedder, judge
+        )
 
 
 @asynccontextmanager
@@ -134,6 +153,7 @@ async def open_scratch_runtime(
 
 async def warm_up(runtime: Runtime) -> None:
     """A model that cannot be had is told, and stops nothing: each part has its fallback."""
+    runtime.start_loading_judge()
     try:
         await runtime.warm()
     except VoiceAssistantError as error:

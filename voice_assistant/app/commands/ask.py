@@ -130,6 +130,7 @@ async def _run_here(settings: Settings, request: _Request) -> bool:
 async def _warm(runtime: "Runtime", *, speaks: bool) -> list[str]:
     """Fails while nothing is stored yet if a model cannot be had. Returns the voice's notices."""
     await runtime.warm(voice=False)
+    runtime.start_loading_judge()
     if not speaks:
         return []
     trial = await runtime.voice.synthesize(language(runtime.settings.language).say("delegated"))

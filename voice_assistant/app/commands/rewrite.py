@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+import anyio
 import msgspec
 import typer
 
@@ -34,9 +35,15 @@ async def rewrite(
     async with open_scratch_runtime(settings, "rewrite_model") as runtime:
         if rewriter := runtime.models.rewriter:
             terminal.note(runtime.privacy(speaks=False, works=False))
+            await anyio.to_thread.run_sync(runtime.load_judge, abandon_on_cancel=True)
             patience = runtime.plugin.settings.rewrite_timeout
             outcome = await rewriting.rewrite(
-                report, rewriter, spoken.append, clock=runtime.host.clock, patience=patience
+                report,
+                rewriter,
+                spoken.append,
+                clock=runtime.host.clock,
+                patience=patience,
+                judge=runtime.judge,
             )
             spoken += outcome.rest
             verdict, reason = outcome.verdict, outcome.reason

@@ -20,6 +20,7 @@ from voice_assistant.app.discovery.client import find_services
 from voice_assistant.app.settings import Settings, config_file
 from voice_assistant.consumer import Consumer
 from voice_assistant.errors import VoiceAssistantError
+from voice_assistant.factcheck import FactCheck
 from voice_assistant.log.records import Task
 from voice_assistant.rewrite import Report, rewrite
 from voice_assistant.routing import RoutingRequest
@@ -103,6 +104,20 @@ async def _routing(settings: Settings) -> str:
     return f"The {decision.source} router delegated a request."
 
 
+async def _fact_check(settings: Settings) -> str:
+    async with open_scratch_runtime(settings, "rewrite_model") as runtime:
+        if runtime.models.rewriter is None:
+            return "No rewrite model is named, so there is nothing to check."
+        if (judge := runtime.judge) is None:
+            return "Its model knows only English, so simple rules check rewrites."
+    await anyio.to_thread.run_sync(judge.load, abandon_on_cancel=True)
+    check = FactCheck("I copied the files from the laptop to the server.", "result", judge=judge)
+    swapped = "I copied the files from the server to the laptop."
+    if check.objection("The files were copied to the server.") or not check.objection(swapped):
+        raise VoiceAssistantError("Its model could not tell a true sentence from a false one.")
+    return "Its model passed a true sentence and stopped a false one."
+
+
 async def _rewriting(settings: Settings) -> str:
     report = Report("result", "12 tests passed and 1 failed.", "Run the tests.")
     spoken: list[str] = []
@@ -110,7 +125,9 @@ async def _rewriting(settings: Settings) -> str:
         if (rewriter := runtime.models.rewriter) is None:
             return "No model is named, so reports are read in their own words."
         patience, clock = runtime.plugin.settings.rewrite_timeout, runtime.host.clock
-        outcome = await rewrite(report, rewriter, spoken.append, clock=clock, patience=patience)
+        outcome = await rewrite(
+            report, rewriter, spoken.append, clock=clock, patience=patience, judge=runtime.judge
+        )
     if outcome.verdict in ("failed", "rejected"):
         raise VoiceAssistantError(f"The rewrite {outcome.verdict}: {outcome.reason}")
     return f'The model said "{" ".join([*spoken, *outcome.rest])}"'
@@ -190,6 +207,7 @@ CHECKS = (
         lambda _: "This needs a voice, and one download. Check --whisper-model and --language.",
     ),
     Check("Routing", _routing, _routing_fix),
+    Check("Fact check", _fact_check, lambda _: "It downloads a model once: run this online."),
     Check("Rewriting", _rewriting, lambda _: _MODEL_FIX.format("rewrite")),
     Check("Agent", _agent, _agent_fix),
     Check("Service", _service, lambda _: "Restart it, with the token that these commands have."),
