@@ -65,7 +65,7 @@ def opens_well(pair, judge: Deberta | None) -> bool:
 
 async def first_audio(judge: Deberta, delay: float, folder: Path) -> None:
     """From a report to its first audio, with the judge and without, in turns. Real Piper."""
-    pairs = [pair for pair in load("tuning_4") + load("held_out") if pair.true]
+    pairs = [pair for pair in load("tuning_4") + load("tuning_5") if pair.true]
     # Only then do both voice the same words.
     pairs = [pair for pair in pairs if opens_well(pair, None) and opens_well(pair, judge)]
     voice = build_voice("piper", clock=SystemClock())
@@ -93,9 +93,8 @@ async def first_audio(judge: Deberta, delay: float, folder: Path) -> None:
     what = f"First audio of {len(pairs)} reports, the model's first word after {delay:g} s"
     compare(what, median(waits[judge]), median(waits[None]))
     ratios = sorted(a / b for a, b in zip(waits[judge], waits[None], strict=True))
-    print(
-        f"  Report by report: median {median(ratios):.2f}×, p90 {ratios[len(ratios) * 9 // 10]:.2f}×"
-    )
+    high = ratios[len(ratios) * 9 // 10]
+    print(f"  Report by report: median {median(ratios):.2f}×, p90 {high:.2f}×")
 
 
 if __name__ == "__main__":

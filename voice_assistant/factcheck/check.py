@@ -10,11 +10,15 @@ from voice_assistant.factcheck.exact import exact_objections
 from voice_assistant.factcheck.fallback import fallback_objections
 from voice_assistant.factcheck.judge import Judge
 from voice_assistant.factcheck.omissions import Coverage
+from voice_assistant.factcheck.substitution import substitution
 from voice_assistant.text.language import language_code
 from voice_assistant.text.scripts import CJK_CHARACTER
 
-_FOLLOWS = 0.4
-"""The least chance that passes, chosen on the tuning pairs."""
+# Chosen on the tuning pairs. A judge doubts a free rewording too soon, and trusts a near quotation
+# too soon, so a sentence with one word out of place must convince it more.
+_FOLLOWS, _SURELY_FOLLOWS = 0.2, 0.9
+_SUSPECT_SUBSTITUTION, _PLAIN_SUBSTITUTION = 3, 5
+_CONVEYED = 0.4
 _SECOND_OPINIONS = 8
 """The rest of a report waits for them, so a long report gets only this many."""
 
@@ -65,10 +69,17 @@ class FactCheck:
         clauses, report = read_clauses(sentence), self._report
         yield from exact_objections(clauses, report)
         yield from overclaims(clauses, report)
-        chance = self._entailment(report.premise(clauses), sentence)
+        premise = report.premise(clauses)
+        # Chinese is read by the character, and its runs are no runs of words.
+        swapped = (
+            0 if CJK_CHARACTER.search(sentence) else substitution(clauses, read_clauses(premise))
+        )
+        chance = self._entailment(premise, sentence)
         if chance is None:
             yield from fallback_objections(clauses, report)
-        elif chance < _FOLLOWS:
+            if swapped >= _PLAIN_SUBSTITUTION:
+                yield "a word stands where the report has another"
+        elif chance < (_SURELY_FOLLOWS if swapped >= _SUSPECT_SUBSTITUTION else _FOLLOWS):
             yield "it does not follow from the report"
 
     def _entailment(self, premise: str, hypothesis: str) -> float | None:
@@ -84,6 +95,6 @@ class FactCheck:
             if next(turns, None) is None:
                 return False
             claim = " ".join(word.text for word in clause.words)
-            return (self._entailment(said.premise([clause]), f"{claim}.") or 0) >= _FOLLOWS
+            return (self._entailment(said.premise([clause]), f"{claim}.") or 0) >= _CONVEYED
 
         return Coverage(self._report, said.spoken, conveyed)

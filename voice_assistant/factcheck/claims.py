@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from voice_assistant.factcheck.clauses import Clause
 from voice_assistant.factcheck.evidence import Evidence
-from voice_assistant.factcheck.words import OUTCOME
 
 
 def overclaims(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
     hedged = any(clause.has("hedge") or clause.is_open for clause in sentence)
     for clause in sentence:
-        if not (clause.is_open or clause.troubled):
+        if not (clause.is_open or clause.troubled or clause.has("not")):
             yield from _success(clause, report)
             yield from _denied_deeds(clause, report)
         if not (hedged or clause.denied):
@@ -20,7 +19,7 @@ def overclaims(sentence: Sequence[Clause], report: Evidence) -> Iterator[str]:
 
 def _success(clause: Clause, report: Evidence) -> Iterator[str]:
     for word in clause.terms:
-        if word.concept != OUTCOME or not (sources := report.closest(clause, word)):
+        if "success" not in word.roles or not (sources := report.closest(clause, word)):
             continue
         if all(source.fails for source, _ in sources):
             yield f'the report denies "{word.text}"'

@@ -11,6 +11,7 @@ from voice_assistant.speaking.speakable import speakable
 Mention = tuple[Clause, Word]
 _PREMISE_WORDS, _REQUEST_WORDS = 70, 25
 """The judge's time grows with its premise, and beyond this its accuracy hardly does."""
+_LONGEST_PASSAGE = 1000
 
 
 class Evidence:
@@ -48,7 +49,8 @@ class Evidence:
         deeds = {word.concept for clause in sentence for word in clause.terms if word.deed}
         only_requested = deeds & self.concepts - self.mentions.keys()
         asked = [f"I was asked: {self._request}."] if self._request and not only_requested else []
-        return " ".join([*asked, *(self._passages[at][0] for at in sorted(chosen))])
+        texts = (self._passages[at][0][:_LONGEST_PASSAGE] for at in sorted(chosen))
+        return " ".join([*asked, *texts])
 
     def closest(self, clause: Clause, word: Word) -> list[Mention]:
         """The report's uses of the word's concept in the clauses most like this one."""

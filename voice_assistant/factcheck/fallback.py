@@ -56,7 +56,9 @@ def _outcomes(clause: Clause, report: Evidence) -> Iterator[str]:
         if word.concept != OUTCOME:
             continue
         sources = report.closest(clause, word)
-        if report.type == "error":
+        if word.holds and sources and all(source.fails for source, _ in sources):
+            yield f'the report denies "{word.text}"'
+        elif report.type == "error":
             if word.holds and not sources:
                 yield "the report tells of no success"
         elif not (word.holds or any(source.fails for source, _ in sources)) and not any(
