@@ -66,8 +66,9 @@ def opens_well(pair, judge: Deberta | None) -> bool:
 async def first_audio(judge: Deberta, delay: float, folder: Path) -> None:
     """From a report to its first audio, with the judge and without, in turns. Real Piper."""
     pairs = [pair for pair in load("tuning_4") + load("tuning_5") if pair.true]
-    # Only then do both voice the same words.
-    pairs = [pair for pair in pairs if opens_well(pair, None) and opens_well(pair, judge)]
+    # One rewrite of each report, whose first sentence both checks pass: they voice the same words.
+    pairs = {pair.detail: pair for pair in pairs if opens_well(pair, None)}.values()
+    pairs = [pair for pair in pairs if opens_well(pair, judge)]
     voice = build_voice("piper", clock=SystemClock())
     await voice.synthesize("Warm up.")
     rewrites, agent = [], ScriptedAgent()

@@ -21,6 +21,7 @@ NAMED = {
     "voice_assistant.errors": "ModelError VoiceError",
     "voice_assistant.events": "UtteranceEnd",
     "voice_assistant.factcheck": "FactCheck Judge",
+    "voice_assistant.factcheck.deberta": "Deberta",
     "voice_assistant.listening": "Ear",
     "voice_assistant.listening.listener": "Listener",
     "voice_assistant.listening.whisper": "Transcriber",
