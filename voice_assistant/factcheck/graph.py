@@ -26,7 +26,7 @@ def convert(source: Callable[[str], Path]) -> bytes:
     hidden = graph.embeddings()
     for layer in range(config["num_hidden_layers"]):
         hidden = graph.layer(hidden, f"deberta.encoder.layer.{layer}")
-    return graph.classifier(hidden).SerializeToString()
+    return bytes(graph.classifier(hidden).SerializeToString())
 
 
 class _Graph:
@@ -57,7 +57,7 @@ class _Graph:
         pooled = self._add("Gelu", self._linear(first, "pooler.dense"))
         weight, bias = self._weight("classifier.weight"), self._weight("classifier.bias")
         chances = self._add("Softmax", self._add("Gemm", pooled, weight, bias, transB=1))
-        shapes = {
+        shapes: dict[str, list[int | str]] = {
             "ids": ["tokens"],
             "rows": ["rows"],
             "distances": [self._heads, "tokens", "tokens"],
