@@ -14,6 +14,7 @@ from host_shim.api import Clock, Session
 from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
 from host_shim.modes import describe_mode
+from voice_assistant import briefing
 from voice_assistant.app.assembly import parts
 from voice_assistant.app.assembly.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
@@ -156,6 +157,10 @@ async def warm_up(runtime: Runtime) -> None:
     runtime.start_loading_judge()
     try:
         await runtime.warm()
+        if runtime.settings.reports == "brief":
+            await anyio.to_thread.run_sync(
+                briefing.prepare, runtime.embedder, abandon_on_cancel=True
+            )
     except VoiceAssistantError as error:
         complain(str(error))
     else:
