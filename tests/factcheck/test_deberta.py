@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -68,3 +70,21 @@ def test_a_damaged_graph_is_named_and_leaves_the_verdict_to_the_rules(cache):
     assert model.entailment("It works.", "It works.") is None
     with pytest.raises(ModelError, match=deberta._GRAPH):
         model.load()
+
+
+EXIT_WHILE_LOADING = """
+import threading
+from voice_assistant.factcheck.deberta import Deberta
+import onnxruntime
+
+inside, initialize = threading.Event(), onnxruntime.InferenceSession.__init__
+onnxruntime.InferenceSession.__init__ = lambda *given: inside.set() or initialize(*given)
+threading.Thread(target=Deberta().load, daemon=True).start()
+inside.wait(60)
+"""
+
+
+def test_a_program_may_end_while_the_model_loads():
+    Deberta().load()
+    ran = subprocess.run([sys.executable, "-c", EXIT_WHILE_LOADING], capture_output=True)
+    assert (ran.returncode, ran.stderr) == (0, b"")

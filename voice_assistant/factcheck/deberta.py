@@ -1,5 +1,6 @@
 """The entailment model, on ONNX Runtime. Its graph is built from the checkpoint on first use."""
 
+import atexit
 import os
 import threading
 from functools import partial
@@ -24,6 +25,7 @@ _HEADS, _BUCKETS, _MAX_TOKENS = 12, 256, 512
 _GRAPH = f"{REPO.replace('/', '--')}.1.onnx"
 """Raise the number when the graph changes, so that cached ones are built again."""
 _OTHER_DOWNLOAD_SECONDS = 3600
+_EXIT_SECONDS = 30
 
 
 class Deberta:
@@ -33,6 +35,8 @@ class Deberta:
         self._offline = offline
         self._graph = downloads.cache_folder() / _GRAPH
         self._lock = threading.Lock()
+        # Python aborts if it exits while a background thread is inside ONNX Runtime.
+        atexit.register(self._lock.acquire, timeout=_EXIT_SECONDS)
         self._parts: tuple[Tokenizer, InferenceSession] | None = None
         self._broken = False
 
@@ -59,7 +63,8 @@ class Deberta:
             self._broken = True
             return None
         inputs = _inputs(tokenizer.encode(premise, hypothesis).ids)
-        follows, unknown, contradicts = session.run(None, inputs)[0][0]
+        with self._lock:
+            follows, unknown, contradicts = session.run(None, inputs)[0][0]
         # A free but true rewording often draws "unknown", so that counts half.
         return float(follows / (follows + unknown / 2 + contradicts))
 

@@ -68,7 +68,7 @@ class Runtime:
             complain(f"{str(error).rstrip('.')}. Rewrites are checked by simple rules instead.")
 
     def start_loading_judge(self) -> None:
-        """Nothing waits for this, not even the exit. Rules check rewrites meanwhile."""
+        """Nothing waits for the download, not even the exit. Rules check rewrites meanwhile."""
         threading.Thread(target=self.load_judge, daemon=True).start()
 
     def describe(
