@@ -168,11 +168,17 @@ def agent_command(preset: str, *, path: str | None = None) -> list[str]:
     else:
         located = shutil.which(os.path.expanduser(program), path=path)  # noqa: PTH111 - never raises
         # The agent starts in the workspace, where a relative path would mean another file.
-        launcher = [str(Path(located).absolute())] if located else []
+        launcher = _with_own_node(Path(located).absolute()) if located else []
     if not launcher:
         hint = f" Install it with: {found.install}" if found.install else ""
         raise HostError(f"The agent's program {program!r} was not found.{hint}")
     return [*launcher, *arguments]
+
+
+def _with_own_node(program: Path) -> list[str]:
+    """A script that npm installed beside a Node is run by that one, wherever it is on PATH."""
+    node = shutil.which("node", path=program.parent) if program.resolve().suffix == ".js" else None
+    return [node, str(program)] if node else [str(program)]
 
 
 def _bundled_dsh() -> list[str]:

@@ -13,6 +13,7 @@ from host_shim.driver import Driver, DriverContext, DriverFactory, TurnFailedErr
 from host_shim.drivers import BUILTIN
 from host_shim.modes import PERMISSION_MODES, is_known
 from host_shim.plugins import load_plugins, plugin_drivers
+from voice_assistant.app.assembly.adapters import agent_environment
 from voice_assistant.app.settings import SettingError, Settings, blaming
 from voice_assistant.factcheck.deberta import Deberta
 from voice_assistant.listening.vocabulary import Vocabulary
@@ -80,7 +81,7 @@ def check_agent(settings: Settings) -> None:
             fault = f"{agent_name(settings)} may send text anywhere, and offline is on"
             raise SettingError("agent", fault)
         if settings.agent.partition(":")[0] in BUILTIN:
-            agent_command(settings.agent)
+            agent_command(settings.agent, path=agent_environment(settings).get("PATH"))
     elif not is_known(settings.agent, settings.permission_mode):
         fault = f"the {settings.agent} agent has the modes {', '.join(PERMISSION_MODES)}"
         raise SettingError("permission_mode", fault)
@@ -92,7 +93,8 @@ async def check_outside_mode(settings: Settings, clock: Clock) -> None:
         from host_shim.drivers.acp.outside import check_mode
 
         try:
-            await check_mode(agent_options(settings), clock, settings.agent)
+            env = agent_environment(settings)
+            await check_mode(agent_options(settings), clock, settings.agent, env=env)
         except HostError as error:
             raise SettingError("permission_mode", str(error).rstrip(".")) from None
 
@@ -130,6 +132,10 @@ def drivers(
     chosen["commands"] = partial(commands_driver, embedder=embedder)
     if named == "acp":
         chosen["acp"] = partial(_named_command, settings)
+    elif env := agent_environment(settings):
+        from host_shim.drivers.acp import acp_driver
+
+        chosen[named] = partial(acp_driver, env=env)
     if model is not None:
         from host_shim.drivers.model import model_driver
 

@@ -15,7 +15,7 @@ from host_shim.clock import SystemClock
 from host_shim.host import LocalHost
 from host_shim.modes import describe_mode
 from voice_assistant import briefing
-from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly import adapters, parts
 from voice_assistant.app.assembly.language_models import ROLES, LanguageModels
 from voice_assistant.app.settings import Settings
 from voice_assistant.app.terminal import complain
@@ -109,6 +109,7 @@ async def open_runtime(
     """Whatever is wrong with the settings is raised before anything is stored."""
     clock = clock or SystemClock()
     voice = parts.voice(settings, clock)
+    await adapters.check_adapter(settings)
     await anyio.to_thread.run_sync(parts.check_agent, settings)
     await parts.check_outside_mode(settings, clock)
     models = await anyio.to_thread.run_sync(LanguageModels, settings, roles)

@@ -9,6 +9,8 @@ import typer
 
 from host_shim.archive import StoreArchive
 from voice_assistant.app import terminal
+from voice_assistant.app.assembly.adapters import ask_to_install
+from voice_assistant.app.assembly.installed_agents import offer_lines
 from voice_assistant.app.commands.shared.arguments import (
     session_argument,
     text_argument,
@@ -66,6 +68,7 @@ async def ask(
             return 0 if await _forward(settings, request, service, archive) else 1
     if settings.workspace != asked_in:
         terminal.note(f"This session works in {settings.workspace}, not in {asked_in}.")
+    await ask_to_install(settings)
     return 0 if await _run_here(settings, request) else 1
 
 
@@ -116,7 +119,8 @@ async def _run_here(settings: Settings, request: _Request) -> bool:
             log = await runtime.host.open_session(session_id)
             printer = Printer(log, settings.language, as_json=request.as_json)
             first, *rest = runtime.describe(log, hears=not request.typed, speaks=speaks)
-            for line in (f"Session {session_id}. {first}", *rest, *notices):
+            offer = offer_lines(settings) if terminal.is_interactive() else []
+            for line in (f"Session {session_id}. {first}", *rest, *offer, *notices):
                 terminal.note(line)
             async with transport.attach(runtime.plugin, session_id) as consumer:
                 local = LocalRequest(consumer, printer, _questions(settings, session_id))

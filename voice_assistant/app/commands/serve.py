@@ -1,13 +1,16 @@
 """`voice-assistant serve`."""
 
 import sys
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
 
+from voice_assistant.app.assembly.adapters import ask_to_install
+from voice_assistant.app.assembly.installed_agents import offer_lines
 from voice_assistant.app.commands.shared.options import command
-from voice_assistant.app.settings import Settings
+from voice_assistant.app.settings import Settings, config_file
 from voice_assistant.app.terminal import note, show
 
 if TYPE_CHECKING:
@@ -21,24 +24,48 @@ async def serve(settings: Settings) -> None:
     from voice_assistant.app.server.service import open_endpoint
 
     with open_endpoint(settings) as endpoint:
+        await ask_to_install(settings)
         await stop_in_order(partial(_run, settings, endpoint))
 
 
 async def _run(settings: Settings, endpoint: "Endpoint", stop: anyio.Event) -> None:
+    # A server closes its socket. The original keeps the port for the one that follows.
+    with endpoint.socket.dup() as copy:
+        chosen = await _serve(settings, replace(endpoint, socket=copy), stop, first=True)
+    if chosen and not stop.is_set():
+        await _serve(chosen, endpoint, stop, first=False)
+
+
+async def _serve(
+    settings: Settings, endpoint: "Endpoint", stop: anyio.Event, *, first: bool
+) -> Settings | None:
+    """Until `stop`, or until an agent is chosen on the page. Then its settings are returned."""
     from voice_assistant.app.assembly.runtime import open_runtime, warm_up
     from voice_assistant.app.server.service import serving
 
+    chosen, waiting = None, anyio.CancelScope()
+
+    def restart(wanted: Settings) -> None:
+        nonlocal chosen
+        chosen = wanted
+        waiting.cancel()
+
     async with (
         open_runtime(settings) as runtime,
-        serving(runtime, endpoint),
+        serving(runtime, endpoint, restart),
         anyio.create_task_group() as background,
     ):
-        for line in runtime.describe():
+        for line in (*runtime.describe(), *offer_lines(settings, on_page=True)):
             note(line)
-        _print_addresses(settings, endpoint)
+        if first:
+            _print_addresses(settings, endpoint)
+        else:
+            note(f'To keep this agent, put agent = "{settings.agent}" in {config_file()}.')
         background.start_soon(warm_up, runtime)
-        await stop.wait()
+        with waiting:
+            await stop.wait()
         background.cancel_scope.cancel()
+    return chosen
 
 
 def _print_addresses(settings: Settings, endpoint: "Endpoint") -> None:

@@ -8,7 +8,9 @@ import anyio
 import typer
 
 from voice_assistant.app import terminal
+from voice_assistant.app.assembly.adapters import ask_to_install
 from voice_assistant.app.assembly.conversations import check_is_conversation
+from voice_assistant.app.assembly.installed_agents import offer_lines
 from voice_assistant.app.commands.shared.arguments import session_argument
 from voice_assistant.app.commands.shared.options import command
 from voice_assistant.app.settings import Settings, UsageError
@@ -36,6 +38,7 @@ async def talk(
     await anyio.to_thread.run_sync(check_devices)
     if not terminal.is_interactive():
         raise UsageError("talk needs a terminal. Scripts can use ask.")
+    await ask_to_install(settings)
     await stop_in_order(partial(_run, settings, session_id))
 
 
@@ -49,7 +52,8 @@ async def _run(settings: Settings, session_id: str, stop: anyio.Event) -> None:
         clock = runtime.host.clock
         log = await runtime.host.open_session(session_id)
         console = Console(settings, log, clock)
-        for line in (f"Session {session_id}. Ctrl-D leaves.", *runtime.describe(log)):
+        terminal.note(f"Session {session_id}. Ctrl-D leaves.")
+        for line in (*runtime.describe(log), *offer_lines(settings)):
             terminal.note(line)
         with console.transport.devices():
             async with (

@@ -24,6 +24,7 @@ from voice_assistant.app.server.guard import Guard
 from voice_assistant.app.server.preferences import Preferences
 from voice_assistant.app.server.responses import ERRORS, error_response
 from voice_assistant.app.server.routes import (
+    agents,
     attachments,
     choices,
     control,
@@ -85,8 +86,13 @@ def open_endpoint(settings: Settings) -> Iterator[Endpoint]:
 
 
 @asynccontextmanager
-async def serving(runtime: Runtime, endpoint: Endpoint) -> AsyncIterator[None]:
-    """Serve for as long as the block runs. Leaving it closes every connection."""
+async def serving(
+    runtime: Runtime, endpoint: Endpoint, restart: agents.Restart | None = None
+) -> AsyncIterator[None]:
+    """Serve for as long as the block runs. Leaving it closes every connection.
+
+    Only with `restart` can the page choose an agent.
+    """
     settings = runtime.settings
     clients = Clients(settings.max_connections)
     raise_open_file_limit(clients.capacity)
@@ -103,6 +109,7 @@ async def serving(runtime: Runtime, endpoint: Endpoint) -> AsyncIterator[None]:
             *attachments.routes(runtime),
             *choices.routes(runtime, preferences),
             *suggestions.routes(runtime),
+            *(agents.routes(runtime, restart) if restart else ()),
             *health.routes(runtime, clients),
             *control.routes(runtime),
             *markdown.routes(),

@@ -11,6 +11,7 @@
  *   inputTokens: number, outputTokens: number, cost: number | null}} Timings
  * @typedef {{voice: string, speed: number, style: string, corrections: Record<string, string>,
  *   voices: string[], rewrites: boolean, privacy: string}} Preferences
+ * @typedef {{agent: string, title: string, unasked: string, installs: string | null}} InstalledAgent
  * @typedef {Record<string, string | number | boolean | undefined>} Query
  * @typedef {{events: LogEvent[]}} Events
  * @typedef {string | {tag: string, children?: MarkdownNode[], href?: string, start?: number,
@@ -20,6 +21,8 @@
 const READING_MS = 15_000;
 /** For an upload from a phone, the start of an agent, or the download of a voice. */
 const WORKING_MS = 300_000;
+/** A little longer than the server waits for npm. */
+const INSTALLING_MS = 1_860_000;
 
 export class SignedOutError extends Error {
   constructor() {
@@ -48,12 +51,12 @@ async function json(path, options) {
   return response.status === 204 ? undefined : response.json();
 }
 
-/** @type {(method: string, path: string, content?: object) => Promise<any>} */
-function work(method, path, content) {
+/** @type {(method: string, path: string, content?: object, ms?: number) => Promise<any>} */
+function work(method, path, content, ms = WORKING_MS) {
   const raw = content instanceof Blob;
   const type = raw ? content.type || "application/octet-stream" : "application/json";
   const body = raw ? content : JSON.stringify(content);
-  const signal = AbortSignal.timeout(WORKING_MS);
+  const signal = AbortSignal.timeout(ms);
   return json(path, { method, body, signal, headers: { "Content-Type": type } });
 }
 
@@ -118,6 +121,13 @@ export const preferences = {
   read: () => json("/api/preferences"),
   /** @type {(changes: Partial<Preferences>) => Promise<Preferences>} */
   change: (changes) => work("PUT", "/api/preferences", changes),
+};
+
+export const installedAgents = {
+  /** @type {() => Promise<{agents: InstalledAgent[]}>} */
+  list: () => json("/api/agents"),
+  /** @type {(agent: string, install: boolean) => Promise<void>} */
+  use: (agent, install) => work("POST", "/api/agents", { agent, install }, INSTALLING_MS),
 };
 
 /** @returns {Promise<string[]>} */

@@ -13,6 +13,7 @@ from host_shim.api import SessionLabelled
 from host_shim.clock import SystemClock
 from voice_assistant.api.results import Rejected
 from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly.installed_agents import offer_lines
 from voice_assistant.app.assembly.runtime import open_runtime, open_scratch_runtime
 from voice_assistant.app.commands.shared.speech import write_speech
 from voice_assistant.app.console.transcript import fallback_notice
@@ -151,7 +152,8 @@ async def _agent(settings: Settings) -> str:
     said = " ".join(task.latest.sentences) if task.latest else ""
     if task.status not in ("completed", "waiting-user"):
         raise VoiceAssistantError(said or f"The task ended {task.status}.")
-    return f'{parts.agent_name(settings)} answered "{speakable(said, settings.language)[0]}"'
+    answer = f'{parts.agent_name(settings)} answered "{speakable(said, settings.language)[0]}"'
+    return " ".join([answer, *offer_lines(settings)])
 
 
 async def _run_task(consumer: Consumer, request: str) -> Task:

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from host_shim.api import UnknownSessionError
-from voice_assistant.app.assembly import parts
+from voice_assistant.app.assembly import adapters, parts
 from voice_assistant.app.assembly.runtime import Runtime
 from voice_assistant.app.server.forking import continue_outside, fork_conversation
 from voice_assistant.app.server.responses import disposition, json_response, read_body, read_json
@@ -57,7 +57,8 @@ def routes(runtime: Runtime) -> list[BaseRoute]:
         settings, found = runtime.settings, []
         if parts.is_outside_agent(settings):
             options = msgspec.structs.replace(parts.agent_options(settings), preset=settings.agent)
-            found = await outside_sessions(options, runtime.host.clock)
+            env = adapters.agent_environment(settings)
+            found = await outside_sessions(options, runtime.host.clock, env=env)
         if request.method != "POST":
             return json_response({"sessions": found})
         wanted = (await read_json(request, _Outside)).id

@@ -10,12 +10,13 @@ export function headerView(client) {
   let named = false;
   return () => {
     byId("reviewing").hidden = client.review === "off";
-    if (named || !client.server) return;
+    if (!client.server) return;
+    setText(byId("agent"), `${client.server.agent.split(":")[0]} agent`);
+    if (named) return;
     named = true;
-    const { workspace, agent, session } = client.server;
+    const { workspace, session } = client.server;
     setText(byId("workspace"), folderName(workspace));
     byId("workspace").title = workspace;
-    setText(byId("agent"), `${agent.split(":")[0]} agent`);
     setTitle(`${folderName(workspace)} · Voice assistant`);
     // A reload must come back to this conversation, even if another is the latest by then.
     history.replaceState(null, "", conversationAddress(session));
