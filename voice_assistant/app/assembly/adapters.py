@@ -36,7 +36,7 @@ class Adapter:
 
 
 ADAPTERS = {
-    "claude": Adapter("claude-agent-acp", "0.117.1", 500, oldest_node=22),
+    "claude": Adapter("claude-agent-acp", "0.117.1", 550, oldest_node=22),
     "codex": Adapter("codex-acp", "2.13.0", 450),
 }
 
