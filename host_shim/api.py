@@ -6,10 +6,22 @@ Any runtime that implements `Host`, `Session` and `Agent` can run a plugin writt
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, Literal, Protocol, runtime_checkable
 
-import msgspec
 import pluggy
+from msgspec import field
+
+from host_shim.errors import HostError as HostError
+from host_shim.errors import SessionBusyError as SessionBusyError
+from host_shim.errors import SessionLostError as SessionLostError
+from host_shim.errors import StoreError as StoreError
+from host_shim.errors import ToolRefusedError as ToolRefusedError
+from host_shim.errors import UnknownSessionError as UnknownSessionError
+from host_shim.records import Event as Event
+from host_shim.records import Match as Match
+from host_shim.records import Payload as Payload
+from host_shim.records import Record as Record
+from host_shim.records import SessionInfo as SessionInfo
 
 PLUGIN_GROUP = "host_shim"
 hookspec = pluggy.HookspecMarker(PLUGIN_GROUP)
@@ -17,57 +29,6 @@ hookimpl = pluggy.HookimplMarker(PLUGIN_GROUP)
 
 Undo = Callable[[], None]
 """Removes what the call that returned it installed."""
-
-
-class HostError(Exception):
-    """A failure whose message names the cause in one line that a user can read."""
-
-
-class StoreError(HostError):
-    """The store could not be read or written. A failed append stored nothing."""
-
-
-class SessionLostError(StoreError):
-    """This process no longer owns the session. Close it, and open it again to go on."""
-
-
-class SessionBusyError(HostError):
-    """Another process owns the session."""
-
-
-class UnknownSessionError(HostError):
-    """No session has that id."""
-
-
-class ToolRefusedError(Exception):
-    """A tool call was not carried out. The message is what the agent is told."""
-
-
-class Record(msgspec.Struct, frozen=True, rename="camel", omit_defaults=True):
-    """An immutable value that is stored as JSON with camelCase keys."""
-
-
-class Payload(Record, frozen=True):
-    """The `data` of an event. Subclasses name their event type, and are its schema."""
-
-    event_type: ClassVar[str]
-    ignorable: ClassVar[bool] = False
-    """Whether a host without this type may skip the event instead of refusing the session."""
-
-    def searchable(self) -> str:
-        """The words by which a search finds this event. A session's first are its title."""
-        return ""
-
-
-class Event(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """One committed entry of a log. `data` is a `Payload`, or raw JSON for an unknown type."""
-
-    type: str
-    seq: int
-    time: int
-    """Milliseconds since the epoch."""
-    data: Any
-    ignorable: bool = False
 
 
 class File(Record, frozen=True):
@@ -88,6 +49,8 @@ class Message(Record, frozen=True):
     plain: str | None = None
     """The bare request inside `text`, for an agent that has no language model."""
     files: tuple[File, ...] = ()
+    follows: bool = False
+    """It asks for nothing, and opens a turn for what the agent began at an `AgentWoke`."""
 
 
 class AgentOptions(Record, frozen=True, omit_defaults=False):
@@ -159,6 +122,28 @@ class Choice(Record, frozen=True):
     current: str | None
     values: dict[str, str]
     """Each value, with the name to show for it."""
+    strictness: dict[str, int] = field(default_factory=dict)
+    """For the permission modes that the host knows: a greater number allows less unasked."""
+
+
+class Question(Record, frozen=True):
+    """What an agent asks in mid-turn. `options` has each label, and what it means."""
+
+    text: str
+    options: dict[str, str] = field(default_factory=dict)
+    multiple: bool = False
+
+
+class Answer(Record, frozen=True):
+    """The user's words and, if these only name options, their labels."""
+
+    text: str
+    picks: tuple[str, ...] = ()
+
+
+class Todo(Record, frozen=True):
+    text: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
 
 
 TurnEndReason = Literal["completed", "aborted", "blocked", "error", "max-tokens", "interrupted"]
@@ -238,8 +223,24 @@ class AgentOffer(Payload, frozen=True):
     event_type = "agent/offer"
     ignorable = True
     choices: tuple[Choice, ...] = ()
-    commands: dict[str, str] = {}
+    commands: dict[str, str] = field(default_factory=dict)
     """Its slash commands, without the slash, and what each does."""
+
+
+class TodoList(Payload, frozen=True):
+    """The agent's whole to-do list. Logged whenever that changes."""
+
+    event_type = "agent/todos"
+    ignorable = True
+    turn: int
+    todos: tuple[Todo, ...]
+
+
+class AgentWoke(Payload, frozen=True):
+    """The agent went to work unasked. Its calls wait for a turn, and are refused if none comes."""
+
+    event_type = "agent/woke"
+    ignorable = True
 
 
 class ToolStarted(Payload, frozen=True):
@@ -271,29 +272,6 @@ class SessionForked(Payload, frozen=True):
     source: str
     whole: bool
     """Whether `source` had no later turn, so that an agent's own fork of it would be right."""
-
-
-class SessionInfo(Record, frozen=True, omit_defaults=False):
-    """A session as a list shows it, without its events."""
-
-    id: str
-    workspace: str
-    parent: str | None
-    """The session that this one works for."""
-    created: int
-    updated: int
-    """When something was last said in it."""
-    events: int
-    title: str = ""
-    starred: bool = False
-
-
-class Match(Record, frozen=True):
-    """A session's best event for a search."""
-
-    session: SessionInfo
-    seq: int
-    excerpt: str
 
 
 def talk_in(events: Sequence[Event]) -> str:
@@ -378,6 +356,13 @@ class Supervisor(Protocol):
 
     async def permit(self, call: ToolCall) -> bool:
         """Answer the agent's request for permission to make this one call."""
+
+
+@runtime_checkable
+class Asker(Protocol):
+    """A `Supervisor` that can also put an agent's question to the user."""
+
+    async def ask(self, question: Question) -> Answer | None: ...
 
 
 class Agent(Protocol):

@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Any
 
+from msgspec.structs import replace
+
 from host_shim.api import (
     AgentOffer,
     AgentOptions,
+    AgentWoke,
     Archive,
+    Choice,
     Clock,
     File,
     HostError,
@@ -20,6 +24,7 @@ from host_shim.api import (
     TurnUsage,
     talk_in,
 )
+from host_shim.modes import Strictness, strictness
 from host_shim.surrogates import mended
 
 _CARRIED_CHARS = 20_000
@@ -89,8 +94,20 @@ class DriverContext:
 
     async def offer(self, offer: AgentOffer) -> None:
         """Log what the agent offers, if that has changed. Every driver does so as it starts."""
-        if (offer := mended(offer)) != self.offered:
+        offer = mended(replace(offer, choices=tuple(map(self._ranked, offer.choices))))
+        if offer != self.offered:
             await self.session.append(offer)
+
+    async def wake(self) -> None:
+        """Log that the agent went to work between turns. A turn may then come to follow it."""
+        await self.session.append(AgentWoke())
+
+    def _ranked(self, choice: Choice) -> Choice:
+        if choice.option != "permission_mode":
+            return choice
+        ranks = {mode: strictness(self.options.preset, mode) for mode in choice.values}
+        known = {mode: int(rank) for mode, rank in ranks.items() if rank is not Strictness.UNKNOWN}
+        return replace(choice, strictness=known | choice.strictness)
 
     async def unpack(self, message: Message) -> tuple[str, list[tuple[File, bytes]]]:
         """The message's text with its text files in it, and its other files."""

@@ -9,6 +9,7 @@ import pluggy
 from host_shim import words
 from host_shim.api import (
     AgentOffer,
+    AgentWoke,
     AssistantMessage,
     Event,
     HostError,
@@ -20,6 +21,7 @@ from host_shim.api import (
     SessionLabelled,
     StoreError,
     Thought,
+    TodoList,
     ToolFinished,
     ToolStarted,
     TurnEnd,
@@ -32,6 +34,7 @@ from host_shim.store import Entry, Row
 
 _HOST_TYPES: tuple[type[Payload], ...] = (
     AgentOffer,
+    AgentWoke,
     AssistantMessage,
     DriverRecord,
     InboxClaimed,
@@ -40,6 +43,7 @@ _HOST_TYPES: tuple[type[Payload], ...] = (
     SessionForked,
     SessionLabelled,
     Thought,
+    TodoList,
     ToolFinished,
     ToolStarted,
     TurnEnd,

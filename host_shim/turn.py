@@ -2,18 +2,23 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
 import anyio
 
 from host_shim.api import (
+    Answer,
+    Asker,
     AssistantMessage,
     Message,
     Payload,
+    Question,
     Supervisor,
     Thought,
+    Todo,
+    TodoList,
     ToolCall,
     ToolFinished,
     ToolRefusedError,
@@ -116,6 +121,10 @@ class Turn:
         if usage != Usage():
             await self._log(TurnUsage(self.number, usage))
 
+    async def plan(self, todos: Iterable[Todo]) -> None:
+        """Log the agent's whole to-do list, which tells the user how far it has got."""
+        await self._log(TodoList(self.number, tuple(todos)))
+
     async def end_text(self) -> None:
         await self._end_thought()
         text, self._streamed, self._text_chunks = "".join(self._streamed), [], Chunks()
@@ -179,6 +188,15 @@ class Turn:
             return False
         with self._waiting():
             return await supervisor.permit(mended(call)) and not self.over
+
+    async def ask(self, question: Question) -> Answer | None:
+        """Put a question to the user, for as long as it takes. None if no answer will come."""
+        await self.end_text()
+        supervisor = self._supervisor()
+        if not isinstance(supervisor, Asker) or self.over:
+            return None
+        with self._waiting():
+            return await supervisor.ask(mended(question))
 
     def finish(self, reason: TurnEndReason, cause: str | None = None) -> None:
         """For the host: settle how the turn ended. The first call wins."""

@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from host_shim.api import Agent, HostError, Message, Session
+from host_shim.api import Agent, HostError, Message, Question, Session, Todo
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.events import (
     AgentBinding,
@@ -50,6 +50,7 @@ class Delegation:
         self._approvals = approvals
         self._runs: dict[str, tuple[TaskRun, TaskSupervisor]] = {}
         self.sessions = AgentPool(conversation, holders, self._has_run_in, IDLE_TOOL)
+        conversation.whenever(self._woken_session, self._follow_woken)
 
     @property
     def busy(self) -> bool:
@@ -60,6 +61,14 @@ class Delegation:
     def engaged(self) -> bool:
         """Whether any task has an agent, at work or not."""
         return bool(self._runs)
+
+    def todos(self, task_id: str) -> tuple[Todo, ...]:
+        return self._runs[task_id][0].todos if task_id in self._runs else ()
+
+    def asked(self, task_id: str | None) -> Question | None:
+        """The task's question, if a call of its agent waits for the answer."""
+        call = self._runs[task_id][0].waiting_call if task_id in self._runs else None
+        return call.question if call else None
 
     async def delegate(
         self,
@@ -103,7 +112,7 @@ class Delegation:
         if task_id in self._runs and len(self._runs[task_id][0].unclaimed) >= _MAX_UNCLAIMED:
             return Rejected("capacity_exceeded", "The agent has too many unread updates.")
         state, is_reply = self._state, task.status == "waiting-user"
-        transcript = self._own_words(text, transcript)
+        words, transcript = transcript or text, self._own_words(text, transcript)
         try:
             session, agent = await self.sessions.open(state.bindings[task.session_id], commit)
             wrapped = envelope.update(task_id, text, transcript, state.cut_for(session.id))
@@ -113,7 +122,13 @@ class Delegation:
         commit.add(TaskUpdated(task_id, text, message.files))
         if is_reply:
             self._reporter.move(commit, task, "running")
-        steer = not is_reply and not _is_slash_command(session, text)
+        is_command = _is_slash_command(session, text)
+        call = self._runs[task_id][0].waiting_call if is_reply and task_id in self._runs else None
+        if call:
+            commit.then(partial(call.reply, None if is_command else words))
+            if not (is_command or message.files):
+                return Accepted(task_id)
+        steer = (call is not None or not is_reply) and not is_command
         commit.then(lambda: self._start(task, session, agent).deliver(message, steer=steer))
         await self._approvals.overrule(commit, task_id)
         return Accepted(task_id)
@@ -142,6 +157,36 @@ class Delegation:
         for task_id in list(self._runs):
             self._release(task_id)
         await self.sessions.aclose()
+
+    def _woken_session(self) -> str | None:
+        """One whose agent works by itself. A turn that is about to open takes that work in."""
+        busy = {run.task.session_id for run, _ in self._runs.values() if run.in_turn or run.busy}
+        return next(iter(self.sessions.woken - busy), None)
+
+    async def _follow_woken(self, commit: Commit) -> None:
+        """That work belongs to the session's waiting task, or else to a new one."""
+        state, session_id = self._state, str(self._woken_session())
+        commit.then(partial(self.sessions.woken.discard, session_id))
+        last = next((t for t in reversed(state.tasks.values()) if t.session_id == session_id), None)
+        if last is None or last.status == "cancelling":
+            return
+        try:
+            session, agent = await self.sessions.open(state.bindings[session_id], commit)
+        except HostError as error:
+            self._conversation.notify("agent", str(error))
+            return
+        task_id = last.id
+        if is_ending(last.status):
+            task_id, say = new_id("task"), self._conversation.language.say
+            text = last.input if last.follows else say("background_task", request=last.input)
+            commit.add(
+                TaskDelegated(task_id, session_id, text, title=last.title, follows=last.id),
+                TaskObservation(task_id, "queued"),
+            )
+        message = envelope.following()
+        commit.then(
+            lambda: self._start(state.tasks[task_id], session, agent).deliver(message, steer=False)
+        )
 
     def _active(self, task_id: str) -> Task | Rejected:
         task = self._state.tasks.get(task_id)
@@ -193,7 +238,7 @@ class Delegation:
             self.sessions.remove_idle_tool(session.id)
             run = TaskRun(conversation, self._reporter, task, session, agent, ended)
             supervisor = TaskSupervisor(
-                conversation, task, agent, self._gate, self._approvals, run.give_up
+                conversation, task, agent, self._gate, self._approvals, run.give_up, run.ask
             )
             self._runs[task.id] = run, supervisor
         return self._runs[task.id][0]

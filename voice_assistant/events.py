@@ -60,7 +60,9 @@ class Decision(Record, frozen=True):
     """`control`, `local` or `model`, or the name of a program's own router."""
     reason: str = ""
     instruction: str | None = None
-    """For `delegate` and `update`: the request made self-contained. Else the user's words do."""
+    """For `delegate` and `update`: the request made self-contained. Else the user's words do.
+
+    For the command `permission_mode`: the mode."""
     reply: str | None = None
     """What to say: the answer for `chat`, the question for `clarify`."""
     confirm_cancel: bool = False
@@ -189,6 +191,8 @@ class TaskDelegated(Payload, frozen=True):
     transcript_delta: str | None = None
     title: str = ""
     files: tuple[File, ...] = ()
+    follows: str | None = None
+    """Set if nobody asked for it: the session's last task, after which the agent woke by itself."""
 
     def searchable(self) -> str:
         return self.input

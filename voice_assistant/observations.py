@@ -7,17 +7,22 @@ from functools import partial
 from importlib.resources import files
 from typing import Any, Literal
 
+import anyio
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from host_shim.api import (
     Agent,
+    Answer,
     AssistantMessage,
     Event,
     InboxClaimed,
     InboxDiscarded,
     Message,
+    Question,
     Session,
     StoreError,
+    Todo,
+    TodoList,
     Tool,
     ToolRefusedError,
     TurnEnd,
@@ -30,11 +35,14 @@ from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Task, is_ending
 from voice_assistant.playback import queue
 from voice_assistant.tasks import briefs
+from voice_assistant.tasks.questions import WaitingCall
 from voice_assistant.tasks.reports import Reporter
 from voice_assistant.util.ids import new_id
 from voice_assistant.util.limits import check_text, cut_to_limit
 
 _GUIDANCE = (files("voice_assistant") / "prompts/reporting.md").read_text(encoding="utf-8")
+
+_OBSERVED = (InboxClaimed, InboxDiscarded, AssistantMessage, TodoList, TurnEnd)
 
 Delivery = Literal["queued", "held_until_turn_end"]
 
@@ -78,6 +86,10 @@ class TaskRun:
         self.task = task
         self.agent = agent
         self.unclaimed: set[str] = set()
+        self.todos: tuple[Todo, ...] = ()
+        self.waiting_call: WaitingCall | None = None
+        """The call in which the agent asked the task's open question."""
+        self._one_question = anyio.Lock()
         self._conversation = conversation
         self._reporter = reporter
         self._on_end = on_end
@@ -97,7 +109,7 @@ class TaskRun:
 
     @property
     def busy(self) -> bool:
-        return self.in_turn or bool(self.unclaimed)
+        return (self.in_turn and not self.waiting_call) or bool(self.unclaimed)
 
     def release(self) -> None:
         while self._undo:
@@ -110,6 +122,31 @@ class TaskRun:
             await (self.agent.steer if steer else self.agent.followup)(message)
         except Exception as error:
             self._conversation.post(partial(self._undelivered, message.id, str(error)))
+
+    async def ask(self, question: Question) -> Answer | None:
+        """Report the question, and wait for the reply. If the call goes, the question stays."""
+        async with self._one_question:
+            call = WaitingCall(question)
+            try:
+                asked = await self._conversation.write(partial(self._put_question, call))
+                return await call.answer if asked else None
+            finally:
+                call.answer.cancel()
+                self.waiting_call = None
+
+    async def _put_question(self, call: WaitingCall, commit: Commit) -> bool:
+        task, conversation = self.task, self._conversation
+        if call.answer.done() or task.status not in ("running", "waiting-user"):
+            return False
+        detail = self._within_limit(call.as_report(conversation.language))
+        await self._reporter.report(commit, task, "waiting-user", "question", detail)
+        # Or the answer would count as a change of the request, and refuse the next call.
+        commit.then(partial(conversation.floor.forget_announcement, task.id))
+        commit.then(partial(self._await_answer, call))
+        return True
+
+    def _await_answer(self, call: WaitingCall) -> None:
+        self.waiting_call = None if call.answer.done() else call
 
     async def end_if_no_turn(self, commit: Commit) -> None:
         """After a cancel: with no turn running, no `turn/end` will come to end the task."""
@@ -127,7 +164,7 @@ class TaskRun:
         return fail
 
     def _queue_event(self, event: Event) -> None:
-        if isinstance(event.data, InboxClaimed | InboxDiscarded | AssistantMessage | TurnEnd):
+        if isinstance(event.data, _OBSERVED):
             self._conversation.post(partial(self._observe, event))
 
     async def _observe(self, event: Event, commit: Commit) -> None:
@@ -144,6 +181,8 @@ class TaskRun:
                 commit.then(partial(self.unclaimed.discard, message_id))
             case AssistantMessage(turn, text) if turn == self.turn:
                 self._last_text = self._within_limit(text)
+            case TodoList(turn, todos) if turn == self.turn:
+                self.todos = todos
             case TurnEnd(turn) if turn == self.turn:
                 await self._turn_ended(event.data, commit)
                 commit.then(self._leave_turn)
@@ -187,7 +226,8 @@ class TaskRun:
             await reporter.report(commit, task, status, "result", detail, message_id)
         if goes_on:
             return None
-        if not results and usable and self._speaks_itself:
+        unasked = task.follows and not task.updates
+        if not results and (unasked or (usable and self._speaks_itself)):
             reporter.move(commit, task, "completed")
         elif not results:
             await reporter.announce(commit, task, "completed")

@@ -156,6 +156,21 @@ class Agent:
         with Path("answers").open("a") as answers:
             print(outcome, file=answers)
 
+    async def state(self, state):
+        message = {"type": "system", "subtype": "session_state_changed", "state": state}
+        await self.client._conn.send_notification("_claude/sdkMessage", {"message": message})
+
+    async def after_the_turn(self, *steps):
+        """They run once the file `wake` is there."""
+
+        async def run():
+            await self.wait_for_file("wake")
+            Path("wake").unlink()
+            for step, *arguments in steps:
+                await getattr(self, step)(*arguments)
+
+        self.background = asyncio.create_task(run())
+
     async def stop(self, reason):
         return reason
 

@@ -1,8 +1,11 @@
-"""Updates that need care: broken characters, late history and costs, from the scripted agent."""
+"""Updates that need care: broken text, late history, costs, and work between turns."""
 
 from host_shim import api
+from host_shim.drivers.acp import wakes
 from tests.drivers import test_acp
-from tests.drivers.test_acp import script
+from tests.drivers.test_acp import COMMAND, answers, received, script
+from voice_assistant.testing.clock import until
+from voice_assistant.testing.probe import PATIENCE
 
 scripted = test_acp.scripted
 
@@ -62,3 +65,44 @@ async def test_each_turn_has_its_own_part_of_the_cost(scripted):
         for total in (0.25, 1.0, 1.5):
             await rig.complete(script(cost(total)))
     assert [each.usage.cost for each in rig.logged(api.TurnUsage)] == [0.25, 0.75, 0.5]
+
+
+async def wake(rig, *steps):
+    """The agent takes these steps between turns."""
+    woke = len(rig.logged(api.AgentWoke))
+    await rig.complete(script(["after_the_turn", ["state", "running"], *steps]))
+    (rig.workspace / "wake").touch()
+    await until(lambda: len(rig.logged(api.AgentWoke)) > woke, PATIENCE)
+
+
+async def follow(rig):
+    await rig.agent.followup(api.Message(f"follow-{len(rig.ends)}", "", follows=True))
+
+
+async def test_work_between_turns_is_followed_to_any_end(scripted, monkeypatch):
+    idle = ["state", "idle"]
+    async with scripted("resume") as rig:
+        await wake(rig, chunk("Tests failed."), ["ask", COMMAND], chunk("Left alone."), idle)
+        await follow(rig)
+        assert (await rig.end()).reason == "completed"
+        assert rig.said == ["Tests failed.", "Left alone."]
+        assert (len(rig.held), len(rig.asked), answers(rig)) == (1, 1, ["reject_once"])
+        assert len(received(rig, "session/prompt")) == 1
+
+        await wake(rig, chunk("Again."), ["wait_for_cancel"], chunk("Too late."), idle)
+        await follow(rig)
+        await rig.until(lambda: rig.streamed.endswith("Again."))
+        await rig.cancel()
+        assert (await rig.end()).reason == "aborted"
+
+        await wake(rig, chunk("Once more."), ["wait_for_file", "die"], ["crash", "Out of memory"])
+        await follow(rig)
+        await rig.until(lambda: rig.streamed.endswith("Once more."))
+        (rig.workspace / "die").touch()
+        assert "Out of memory" in (await rig.end()).cause
+        assert (len(rig.logged(api.AgentWoke)), "Too late." in rig.streamed) == (3, False)
+
+        monkeypatch.setattr(wakes, "_TURN_SECONDS", 0)
+        await wake(rig, ["ask", COMMAND])
+        await until(lambda: answers(rig) == ["reject_once", "cancelled"], PATIENCE)
+        assert len(rig.asked) == 1, "No turn followed it, so nobody was asked."

@@ -17,6 +17,7 @@ from voice_assistant.transports import wire
 
 WHOLE = ("voice_assistant", "voice_assistant.testing", "voice_assistant.testing.suites")
 WHOLE += ("host_shim", "host_shim.api")
+REEXPORTED = {"host_shim.api": ("host_shim.errors", "host_shim.records")}
 NAMED = {
     "voice_assistant.errors": "ModelError VoiceError",
     "voice_assistant.events": "UtteranceEnd",
@@ -68,7 +69,8 @@ def described(name, value):
 def python_names():
     for path in (*WHOLE, *NAMED):
         module = importlib.import_module(path)
-        own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") == path]
+        homes = (path, *REEXPORTED.get(path, ()))
+        own = [n for n, v in vars(module).items() if getattr(v, "__module__", "") in homes]
         for name in NAMED.get(path, "").split() or getattr(module, "__all__", own):
             if not name.startswith("_"):
                 yield from described(f"{path}.{name}", getattr(module, name))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.delegation import Delegation
 from voice_assistant.dialogue import adjustments
+from voice_assistant.dialogue.agent_features import switch_mode
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.report_reader import Reading, ReportReader
 from voice_assistant.dialogue.user_turn import UserTurn
@@ -27,6 +28,7 @@ from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.floor import Question
 from voice_assistant.log.records import Speech, Task
 from voice_assistant.playback import backlog, queue
+from voice_assistant.routing.agent_phrases import MODE
 from voice_assistant.tasks.approvals import Approvals
 from voice_assistant.text.words import is_question
 
@@ -224,6 +226,11 @@ class Actions:
         if task.question or any(asked.task_id == task.id for asked in state.approvals.values()):
             return f"{say('status_waiting')} {latest if task.question else ''}"
         running = say("status_running", elapsed=self._elapsed(task))
+        if todos := self._delegation.todos(task.id):
+            done = sum(todo.status == "completed" for todo in todos)
+            running += f" {say('status_todos', done=done, count=len(todos))}"
+            if now := next((todo.text for todo in todos if todo.status == "in_progress"), None):
+                running += f" {say('status_todo_now', todo=now.strip().rstrip('.。'))}"
         return f"{running} {say('status_latest', detail=latest)}" if latest else running
 
     def _elapsed(self, task: Task) -> str:
@@ -256,7 +263,10 @@ class Actions:
         await self._reader.read(commit, heard.decision.command, heard.reading)
 
     async def _adjust(self, commit: Commit, heard: Understood) -> None:
-        await adjustments.adjust(self._conversation, commit, heard.decision.command or "")
+        if heard.decision.command == MODE:
+            await switch_mode(self._conversation, commit, heard.decision)
+        else:
+            await adjustments.adjust(self._conversation, commit, heard.decision.command or "")
 
     async def _approve(self, commit: Commit, heard: Understood) -> Result | None:
         turn, question = heard.turn, heard.question

@@ -6,6 +6,7 @@ import anyio
 from msgspec.structs import replace
 
 from voice_assistant.dialogue.actions import Actions, Understood
+from voice_assistant.dialogue.agent_features import AgentFeatures
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.report_reader import ReportReader
 from voice_assistant.dialogue.user_turn import UserTurn, routing_request
@@ -39,6 +40,7 @@ class Dialogue:
         actions: Actions,
         pending: PendingRequest,
         reader: ReportReader,
+        features: AgentFeatures,
         *,
         router: Router | None,
         local_router: Router | None,
@@ -49,6 +51,7 @@ class Dialogue:
         self._actions = actions
         self._pending = pending
         self._reader = reader
+        self._features = features
         self._router = router
         self._local_router = local_router
         self._one_at_a_time = anyio.Lock()
@@ -135,6 +138,8 @@ class Dialogue:
         # To "Shall I fix it or skip it?", "skip it" is an answer.
         if asked and asked.report and _is_offered(turn.text, asked):
             return None
+        if self._features.picks_an_option(turn, turn.text, question):
+            return None
         offered = last and (last.brief or last.section is not None) and not self._state.parked
         if offered and meaning_of(turn.text) == "resume" and not question:
             decision: Decision | None = Decision("navigate", "control", "go on", command="more")
@@ -190,6 +195,8 @@ class Dialogue:
     async def _decide(self, turn: UserTurn, text: str, question: Question | None) -> Decision:
         conversation = self._conversation
         request = routing_request(conversation, turn, text, question)
+        if own := await self._features.decide(request, turn, question):
+            return own
         if conversation.settings.mode == "speech-shell" and request.state != "approval":
             return shell_decision(request)
         decision = await decide(

@@ -88,6 +88,8 @@ class Task:
     input: str
     started: int
     title: str = ""
+    follows: str | None = None
+    """The task after which its agent woke by itself, if nobody asked for this one."""
     among_others: bool = False
     """Whether it has run beside another task, so that its messages must say whose they are."""
     status: ev.Status = "queued"

@@ -250,7 +250,8 @@ def _routed(state: State, data: ev.Routed, _: Event) -> None:
         state.floor.close_question(data.answers)
     if data.action in ("ignore", "hush", "resume"):
         return
-    state.floor.user_moved_on(lapse=data.action not in ("repeat", "status", "navigate", "adjust"))
+    aside = data.action in ("repeat", "status", "navigate", "adjust")
+    state.floor.user_moved_on(lapse=not aside or data.command == "permission_mode")
     if state.parked and data.action not in ("repeat", "adjust"):
         # The talk has moved on from a reply that was cut off.
         state.parked = {key: speech for key, speech in state.parked.items() if speech.lasting}
@@ -264,13 +265,14 @@ def _bound(state: State, data: ev.AgentBinding, _: Event) -> None:
 
 def _delegated(state: State, data: ev.TaskDelegated, event: Event) -> None:
     task = Task(data.task_id, data.task_session_id, data.input, event.time, data.title)
+    task.follows = data.follows
     state.tasks[task.id] = state.active[task.id] = task
     if len(state.active) > 1:
         for each in state.active.values():
             each.among_others = True
     if state.unused and state.unused.task_session_id == task.session_id:
         state.unused = None
-    _agent_told(state, task, event)
+    (_touch if data.follows else _agent_told)(state, task, event)
 
 
 def _updated(state: State, data: ev.TaskUpdated, event: Event) -> None:

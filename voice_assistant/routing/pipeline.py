@@ -10,6 +10,7 @@ from host_shim.api import Clock, Usage
 from voice_assistant.errors import cause_of
 from voice_assistant.events import Action, Decision
 from voice_assistant.routing import LookUp, Places, Router, RoutingRequest
+from voice_assistant.routing.agent_phrases import MODE
 from voice_assistant.routing.control import control_decision, meanings
 from voice_assistant.routing.local import LocalRouter
 from voice_assistant.routing.places import check_place
@@ -139,6 +140,8 @@ def _nonsense(answer: object) -> str | None:
     texts = (answer.reply, answer.instruction, answer.title, answer.session, answer.project)
     if not all(isinstance(text or "", str) for text in texts):
         return "gave something other than text"
+    if answer.command == MODE or any(option.command == MODE for option in answer.options):
+        return "chose a permission mode, which only the user's own phrase does"
     if answer.action == "chat" and not (answer.reply or "").strip():
         return "chose chat without a reply"
     return None

@@ -6,6 +6,7 @@ from functools import partial
 from host_shim.api import Embedder
 from voice_assistant.delegation import Delegation
 from voice_assistant.dialogue.actions import Actions
+from voice_assistant.dialogue.agent_features import AgentFeatures
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.report_reader import ReportReader
 from voice_assistant.dialogue.understand import Dialogue
@@ -60,6 +61,7 @@ class Assembly:
             actions,
             self.pending,
             reader,
+            AgentFeatures(conversation, self.delegation),
             router=parts.router,
             local_router=parts.local_router,
         )

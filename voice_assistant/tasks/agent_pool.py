@@ -6,7 +6,17 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from host_shim.api import Agent, AgentOptions, Session, SessionBusyError, Tool, Undo
+from host_shim.api import (
+    Agent,
+    AgentOptions,
+    AgentWoke,
+    Event,
+    Session,
+    SessionBusyError,
+    Tool,
+    TurnStart,
+    Undo,
+)
 from voice_assistant.events import AgentBinding
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
@@ -40,6 +50,9 @@ class AgentPool:
         self._idle_tool = idle_tool
         self._prepared: dict[str, tuple[AgentOptions, Undo]] = {}
         self._spare: str | None = None
+        self._unsubscribe: dict[str, Undo] = {}
+        self.woken: set[str] = set()
+        """The sessions whose agent went to work by itself, with no turn to follow it yet."""
 
     def binding(
         self, *, continues: Task | None = None, workspace: str | None = None
@@ -101,6 +114,8 @@ class AgentPool:
         )
         agent = await conversation.host.agent(session, self._options(binding))
         self._agents[session_id] = agent
+        if session_id not in self._unsubscribe:
+            self._unsubscribe[session_id] = session.subscribe(partial(self._note_wake, session_id))
         return session, agent
 
     def can_prepare(self, binding: AgentBinding) -> bool:
@@ -179,7 +194,20 @@ class AgentPool:
         options = _trusted(binding.options, self._conversation.session.options)
         return replace(options, **self._state.choices(options))
 
+    def _note_wake(self, session_id: str, event: Event) -> None:
+        async def note(commit: Commit) -> None:
+            if isinstance(event.data, AgentWoke) and session_id in self._agents:
+                self.woken.add(session_id)
+            else:
+                self.woken.discard(session_id)
+
+        if isinstance(event.data, AgentWoke | TurnStart):
+            self._conversation.post(note)
+
     def _forget(self, session_id: str) -> None:
+        if unsubscribe := self._unsubscribe.pop(session_id, None):
+            unsubscribe()
+        self.woken.discard(session_id)
         self.remove_idle_tool(session_id)
         del self._holders[session_id]
         self._agents.pop(session_id, None)

@@ -22,6 +22,11 @@ def human(text: str, cut: Speech | None) -> Message:
     return Message(new_id("msg"), f"[{_cut_note(cut)}]\n\n{text}" if cut else text, text)
 
 
+def following() -> Message:
+    """Opens a turn for what the agent began by itself. The agent does not get it."""
+    return Message(new_id("msg"), "(Nothing. A background job woke the agent.)", follows=True)
+
+
 def _message(tag: str, task_id: str, body: str, plain: str) -> Message:
     text = f"<{tag}>\n{_element('delegation_id', task_id)}{body}</{tag}>"
     return Message(new_id("msg"), text, plain)

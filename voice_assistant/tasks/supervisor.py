@@ -1,9 +1,9 @@
 """Watches a task's agent: its text, its tool calls, and its signs of life."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 
-from host_shim.api import Agent, AssistantMessage, Event, ToolCall, TurnEnd
+from host_shim.api import Agent, Answer, AssistantMessage, Event, Question, ToolCall, TurnEnd
 from voice_assistant.events import UtteranceStart, UtteranceText
 from voice_assistant.log.commit import Commit, Job
 from voice_assistant.log.conversation import Conversation
@@ -15,7 +15,7 @@ from voice_assistant.util.ids import new_id
 
 
 class TaskSupervisor:
-    """Implements `host_shim.api.Supervisor` for one task."""
+    """Implements `host_shim.api.Supervisor` and `Asker` for one task."""
 
     def __init__(
         self,
@@ -25,6 +25,7 @@ class TaskSupervisor:
         gate: Gate,
         approvals: Approvals,
         give_up: Callable[[str], Job[None]],
+        ask: Callable[[Question], Awaitable[Answer | None]],
     ) -> None:
         """`give_up` makes the job that fails the task, should its present turn never end."""
         self._conversation = conversation
@@ -33,6 +34,7 @@ class TaskSupervisor:
         self._gate = gate
         self._approvals = approvals
         self._give_up = give_up
+        self.ask = ask
         self._undo = [agent.supervise(self)]
         self._output: _SpokenOutput | None = None
         if task.session_id == conversation.session.id:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import anyio
 
-from host_shim.api import Message, ToolCall, ToolRefusedError, Usage
+from host_shim.api import Answer, Message, Question, Todo, ToolCall, ToolRefusedError, Usage
 from host_shim.driver import DriverContext
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.wire import Json
@@ -46,7 +46,7 @@ class Exchange:
         self._calls: dict[str, AgentCall] = {}
         self._message_id: str | None = None
         self._requests: set[anyio.CancelScope] = set()
-        self._closed = False
+        self.closed = False
         self._tokens = [0, 0]
         self._session_cost: float | None = None
         self._queue, self._steps = anyio.create_memory_object_stream[Callable[[], Awaitable[None]]](
@@ -67,7 +67,7 @@ class Exchange:
                 try:
                     yield
                 finally:
-                    self._closed = True
+                    self.closed = True
                     self._queue.close()
                     for request in self._requests:
                         request.cancel()
@@ -107,6 +107,9 @@ class Exchange:
 
     async def call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
         return await self._in_order(partial(self.turn.call_tool, name, arguments))
+
+    async def ask(self, question: Question) -> Answer | None:
+        return await self._in_order(partial(self.turn.ask, question))
 
     async def hold(self, fields: Json, *, ask: bool) -> None:
         """Return when one of the agent's own tools may run, or raise `ToolRefusedError`."""
@@ -171,7 +174,7 @@ class Exchange:
         async def mark() -> None:
             caught_up.set()
 
-        if not self._closed:
+        if not self.closed:
             with anyio.CancelScope() as scope:
                 self._requests.add(scope)
                 try:
@@ -205,6 +208,8 @@ class Exchange:
                 await self.turn.think(text)
             case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": amount}}:
                 self._session_cost = float(amount)
+            case {"sessionUpdate": "plan", "entries": entries}:
+                await self.turn.plan(Todo(each["content"], each["status"]) for each in entries)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
                 await self._track(update)
 

@@ -25,13 +25,15 @@ from host_shim.driver import DriverContext, TurnFailedError
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.choices import Choice, choose, offered, summary
 from host_shim.drivers.acp.exchange import NO_TURN, Exchange
+from host_shim.drivers.acp.forms import fill_in
 from host_shim.drivers.acp.presets import Mode, agent_command, find_preset
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts, guidance_block, is_slash_command
 from host_shim.drivers.acp.replay import Replay
+from host_shim.drivers.acp.wakes import Wakes, with_states
 from host_shim.drivers.acp.wire import Json
 from host_shim.logs import failure_fields, get_logger
-from host_shim.modes import NO_TOOLS
+from host_shim.modes import NO_TOOLS, strictness
 
 _AUTH_REQUIRED = RequestError.auth_required().code
 _REPLAY_QUIET_SECONDS = 0.2
@@ -58,7 +60,7 @@ class AgentLink:
         session = context.session.id if context.session else None
         self.log = get_logger(__name__, session=session, agent=launch.partition(":")[0])
         self.exchange: Exchange | None = None
-        """Set while a turn runs. What the agent sends at other times reaches no one."""
+        """Set while a turn runs. What the agent does at other times waits in `_wakes`."""
         self.lost_history: str | None = None
         """Why the agent does not have the session's earlier turns."""
         self.offer_changed = anyio.Event()
@@ -75,7 +77,9 @@ class AgentLink:
         self._unlisted = False
         self._unsent_guidance = ""
         self._updates_seen = 0
-        self._replay = Replay()
+        self._replay: Replay | None = None
+        self._wakes = Wakes(context)
+        self._mode_now: str | None = None
 
     @property
     def tools(self) -> Mapping[str, Tool]:
@@ -143,13 +147,17 @@ class AgentLink:
         record = {"session": self.context.session.id, "agentSession": self.session_id}
         if self.context.remembered()[-1:] != [record]:
             await self.context.remember(record)
+        await self._restore_mode()
 
     async def prompt(self, messages: Sequence[Message]) -> None:
         """Return when the agent has completed the turn."""
+        self._pass_on(self._wakes.take())
+        if not (messages := [message for message in messages if not message.follows]):
+            return await self.process.while_connected(self._wakes.until_idle)
         preface = "" if is_slash_command(messages) else self._take_preface()
         answer = await self._request("session/prompt", prompt=await self._blocks(messages, preface))
-        self._pass_on(self._replay.finish())
-        self._replay = Replay()
+        self._pass_on(self._replay.finish() if self._replay else [])
+        self._replay = None
         if self.exchange and isinstance(usage := answer.get("usage"), dict):
             self.exchange.count_tokens(usage)
         match answer.get("stopReason"):
@@ -189,6 +197,7 @@ class AgentLink:
         return answer.get("outcome") == "injected"
 
     async def cancel(self) -> None:
+        self._wakes.note_cancel()
         with suppress(ConnectionError):
             await self.process.connection.send_notification(
                 "session/cancel", {"sessionId": self.session_id}
@@ -239,8 +248,10 @@ class AgentLink:
             raise HostError(await self.explain(error)) from error
 
     async def _initialize(self) -> None:
+        asks = self._preset.asks_in_forms and self.context.options.permission_mode != NO_TOOLS
+        ours: Json = {"elicitation": {"form": {}}} if asks else {}
         self._handshake = await self.process.connection.send_request(
-            "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+            "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": ours}
         )
         if (version := _get_nested(self._handshake, "protocolVersion")) != PROTOCOL_VERSION:
             raise HostError(f"The agent speaks ACP version {version}, not {PROTOCOL_VERSION}.")
@@ -283,8 +294,8 @@ class AgentLink:
 
     async def _open_session(self, servers: list[Json]) -> Json:
         params: Json = {"cwd": self.context.cwd, "mcpServers": servers}
-        if self._mode.session_meta:
-            params["_meta"] = self._mode.session_meta
+        if meta := with_states(self._mode.session_meta, self._can("_meta")):
+            params["_meta"] = meta
         if records := self.context.remembered():
             try:
                 resumed = await self._resume(records[-1], params)
@@ -370,6 +381,13 @@ class AgentLink:
             return choose(modes, self._mode.own, "permission mode")
         return next((each for each in modes if each.label == mode), None)
 
+    async def _restore_mode(self) -> None:
+        """An agent may leave its mode for a looser one, as Claude does once a plan is approved."""
+        own, preset = self._own_mode(self._session), self.context.options.preset
+        now, self._mode_now = self._mode_now, None
+        if own and now and strictness(preset, now) < strictness(preset, own.label):
+            await self._request(own.method, **own.params)
+
     async def _select(self, option: str, choice: Choice) -> None:
         answer = await self._request(choice.method, **choice.params)
         self._chosen[option] = choice.label
@@ -388,8 +406,14 @@ class AgentLink:
             raise ToolRefusedError(NO_TURN)
         return self.exchange
 
+    async def _followed(self) -> Exchange:
+        """The running turn, or the one that opens for what the agent has begun by itself."""
+        if self.exchange is None or self.exchange.closed:
+            await self._wakes.wait_for_turn()
+        return self._running()
+
     async def _call_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
-        exchange = self._running()
+        exchange = await self._followed()
         output = await exchange.call_tool(name, arguments)
         # For an agent that cannot be steered, this is the one way into a running turn.
         if not self.steers and (messages := await exchange.turn.claim_steers()):
@@ -398,16 +422,25 @@ class AgentLink:
 
     async def _handle(self, method: str, params: Any, is_notification: bool) -> Json | None:
         if method == "session/update":
-            self._note_commands(params)
+            self._note_session(params)
             self._on_update(params)
+            await self._wakes.log()
+        elif method == "_claude/sdkMessage":
+            self._wakes.note_state(params)
+        elif method == "elicitation/create":
+            with suppress(ToolRefusedError):
+                return await fill_in(params, (await self._followed()).ask)
+            return {"action": "cancel"}
         elif method == "session/request_permission":
             return {"outcome": await self._on_permission_request(params)}
         elif not is_notification:
             raise RequestError.method_not_found(method)
         return None
 
-    def _note_commands(self, params: Json) -> None:
+    def _note_session(self, params: Json) -> None:
         match params:
+            case {"update": {"sessionUpdate": "current_mode_update", "currentModeId": str(mode)}}:
+                self._mode_now = mode
             case {"update": {"availableCommands": list(commands)}}:
                 named = (each for each in commands if isinstance(_get_nested(each, "name"), str))
                 self._commands = {c["name"]: str(c.get("description") or "") for c in named}
@@ -422,18 +455,21 @@ class AgentLink:
             notification = SessionNotification.model_validate(params)
             if notification.session_id == self.session_id:
                 update = notification.update.model_dump(by_alias=True, exclude_none=True)
-                self._pass_on(self._replay.filter(update, in_turn=self.exchange is not None))
+                replay, in_turn = self._replay, self.exchange is not None
+                self._pass_on(replay.filter(update, in_turn=in_turn) if replay else [update])
 
     def _pass_on(self, updates: list[Json]) -> None:
         for update in updates:
-            if self.exchange:
+            if self.exchange and not self.exchange.closed:
                 self.exchange.update(update)
+            else:
+                self._wakes.keep(update)
 
     async def _on_permission_request(self, params: Json) -> Json:
         request = RequestPermissionRequest.model_validate(params)
         fields = request.tool_call.model_dump(by_alias=True, exclude_none=True)
         with suppress(ToolRefusedError):
-            allowed = await self._running().permit(fields, self._question_about)
+            allowed = await (await self._followed()).permit(fields, self._question_about)
             # Never "always": the agent would stop asking, and the user could not take it back.
             wanted = "allow_once" if allowed else "reject_once"
             for option in request.options:

@@ -48,6 +48,8 @@ class Preset:
     delays_steers_while_asking: bool = False
     """Whether it keeps a steer for the end of its work if a permission request is open."""
     if_tools_unlisted: str = "Check that its settings allow MCP servers."
+    asks_in_forms: bool = True
+    """Whether it is told that we fill in forms."""
 
 
 def _claude_options(**options: object) -> dict[str, Any]:
@@ -105,6 +107,8 @@ _PRESETS = {
         login="codex-acp cli login",
         key_variables=("CODEX_API_KEY", "OPENAI_API_KEY"),
         hides_guidance=True,
+        # It would leave a question's form open and end its turn, which withdraws the form.
+        asks_in_forms=False,
     ),
     "opencode": Preset(
         ("opencode", "acp"),

@@ -1,7 +1,7 @@
 """An agent's process: its connection, and why it ended."""
 
 import re
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from subprocess import PIPE
 
@@ -38,6 +38,20 @@ class AgentProcess:
     @property
     def alive(self) -> bool:
         return self._process.returncode is None and not self._lines.ended.is_set()
+
+    async def while_connected(self, wait: Callable[[], Awaitable[None]]) -> None:
+        """Wait as for a request's answer: with a `ConnectionError` if the agent goes first."""
+        async with anyio.create_task_group() as tasks:
+
+            async def watch() -> None:
+                await self._lines.ended.wait()
+                tasks.cancel_scope.cancel()
+
+            tasks.start_soon(watch)
+            await wait()
+            tasks.cancel_scope.cancel()
+            return
+        raise ConnectionError("Connection closed")
 
     async def describe_exit(self) -> str:
         """Why the connection broke."""

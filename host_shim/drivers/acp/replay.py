@@ -15,7 +15,7 @@ class Replay:
     Text is held back for as long as it could be the beginning of such a message.
     """
 
-    def __init__(self, events: Sequence[Event] = ()) -> None:
+    def __init__(self, events: Sequence[Event]) -> None:
         said = [_squeezed(e.data.text) for e in events if isinstance(e.data, AssistantMessage)]
         self._history = "".join(said)
         self._starts = [0, *accumulate(map(len, said))]

@@ -202,10 +202,10 @@ const FOLDS = {
     else state.entries.push((state.draftEntry = { ...state.draft }));
   },
 
-  "voice/task-delegated"(state, { taskId: id, taskSessionId: session, input, title, files }, { time }) {
+  "voice/task-delegated"(state, { taskId: id, taskSessionId: session, input, title, files, follows }, { time }) {
     const fresh = { id, session, input, title, started: time, progress: "", steps: [] };
     state.active.set(id, { is: "task", status: "queued", files: files ?? [], ...fresh });
-    agentTold(state, input);
+    if (!follows) agentTold(state, input);
   },
 
   "voice/task-updated"(state, { taskId, message, files }, { time }) {
