@@ -308,6 +308,6 @@ def a_permission_is_asked_or_its_refusal_is_spoken(seen):
         # The user may answer, or ask for something else, as soon as the question is shown.
         shown = min((m.logged for m in about_it if m.questions()), default=seen.moment)
         answered = any(t.began > shown for t in seen.finished(until=call.settled)[-1:])
-        assert spoken or answered or task.cancelled is not None, (
+        assert call.ran or spoken or answered or task.cancelled is not None, (
             f"the permission to {call.summary} was refused without a word"
         )

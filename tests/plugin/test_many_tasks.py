@@ -140,3 +140,16 @@ async def test_an_objection_refuses_a_gated_action_whatever_else_is_open(
     await rig.speaker.play()
     with pytest.raises(ToolRefusedError):
         await action
+
+
+async def test_cancelling_a_task_by_name_spares_the_request_that_was_just_made(rig, two):
+    await rig.speak("Meanwhile, run the linter.", hands_free=True)
+    await rig.speak("Cancel the docs one.", hands_free=True)
+    await rig.clock.advance(2)
+    assert statuses(rig) == ["running", "cancelled", "running"]
+
+
+async def test_a_narrower_question_about_cancelling_replaces_the_wider(rig, two):
+    for words in ("Cancel the task.", "Abort the billing migration.", "No."):
+        await rig.speak(words)
+    assert "Which" not in rig.speaker.heard[-1]

@@ -30,6 +30,7 @@ from voice_assistant.log.records import Speech, Task
 from voice_assistant.playback import backlog, queue
 from voice_assistant.routing.agent_phrases import MODE
 from voice_assistant.tasks.approvals import Approvals
+from voice_assistant.routing.control import meanings
 from voice_assistant.text.words import is_question
 
 _STATUS_SENTENCES = 2
@@ -190,9 +191,12 @@ class Actions:
         return result
 
     async def _cancel(self, commit: Commit, heard: Understood) -> Result | None:
-        if self._state.held and not heard.continues_held:
+        task, held = self._target(heard), self._state.held
+        # "Cancel the docs one" leaves a request for other work alone.
+        by_name = heard.decision.task_id and not meanings(heard.turn.text)
+        spared = held and by_name and held.decision.task_id != heard.decision.task_id
+        if held and not heard.continues_held and not spared:
             await self._pending.drop(commit)
-        task = self._target(heard)
         if task is None:
             await self._say(commit, "status_cancelling" if self._state.active else "no_task")
             return None

@@ -346,6 +346,7 @@ class Floor:
         """A question is queued, for the first time or again. It is now the open one."""
         first_time = self.questions.pop(question.id, None) is None
         if first_time and question.kind in ("review", "cancel", "choice", "chat"):
+            self.forget(lambda earlier: bool(earlier.doubts & question.doubts))
             # It replies to the user, whose next words are about it even if they come early.
             self._move_questions("other question")
             for turn in self._turns:

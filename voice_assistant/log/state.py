@@ -161,7 +161,6 @@ def _question_put(state: State, speech: Speech, about: str) -> None:
         floor.ask(Question(about, "review", speech.id))
     elif routed and routed.confirm_cancel:
         doubts = frozenset(state.active.keys() & {routed.task_id})
-        floor.forget(lambda question: question.kind == "cancel" and question.doubts == doubts)
         task, words = routed.task_id, routed.instruction
         floor.ask(Question(about, "cancel", speech.id, task, doubts=doubts, otherwise=words))
     elif routed and routed.options:
