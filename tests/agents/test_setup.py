@@ -95,7 +95,8 @@ async def test_codex_takes_a_key_or_says_how_to_log_in(agent, model):
     agent.write_launcher()
     async with agent.open() as rig:
         end = await rig.run("Hello.")
-    assert end.cause == "Authentication required. To log in, run: codex-acp cli login"
+    assert end.cause.startswith("Authentication required. To log in, run: /")
+    assert end.cause.endswith("/codex-acp cli login")
 
     model.queue("Hello to you.")
     async with agent.open(env={"OPENAI_API_KEY": "dummy"}) as rig:
@@ -109,4 +110,4 @@ async def test_with_no_key_it_says_how_to_log_in(agent):
     del agent.variables[{"claude": "ANTHROPIC_API_KEY", "gemini": "GEMINI_API_KEY"}[agent.name]]
     agent.write_launcher()
     async with agent.open() as rig:
-        assert f"To log in, run: {agent.name}" in (await rig.run("Hello.")).cause
+        assert f"/{agent.name}" in (await rig.run("Hello.")).cause.partition("To log in, run: ")[2]

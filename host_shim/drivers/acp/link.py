@@ -26,7 +26,7 @@ from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.choices import Choice, choose, offered, summary
 from host_shim.drivers.acp.exchange import NO_TURN, Exchange
 from host_shim.drivers.acp.forms import fill_in
-from host_shim.drivers.acp.presets import Mode, agent_command, find_preset
+from host_shim.drivers.acp.presets import Mode, agent_command, find_preset, login_command
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts, guidance_block, is_slash_command
 from host_shim.drivers.acp.replay import Replay
@@ -218,7 +218,7 @@ class AgentLink:
 
     def _how_to_log_in(self) -> str:
         if self._preset.login:
-            return f"To log in, run: {self._preset.login}"
+            return f"To log in, run: {login_command(self._launch, self._env.get('PATH'))}"
         ways = (m.get("description") for m in self._handshake.get("authMethods") or ())
         return next(filter(None, ways), "Log in with the agent's own program.")
 

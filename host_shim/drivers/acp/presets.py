@@ -179,6 +179,16 @@ def agent_command(preset: str, *, path: str | None = None) -> list[str]:
     return [*launcher, *arguments]
 
 
+def login_command(preset: str, path: str | None) -> str:
+    """As the user can type it: in full, if the program is on `path` and not on their own PATH."""
+    login = find_preset(preset).login
+    program, _, arguments = login.partition(" ")
+    located = shutil.which(program, path=path)
+    if located is None or shutil.which(program):
+        return login
+    return f"{shlex.join(_with_own_node(Path(located)))} {arguments}".strip()
+
+
 def _with_own_node(program: Path) -> list[str]:
     """A script that npm installed beside a Node is run by that one, wherever it is on PATH."""
     node = shutil.which("node", path=program.parent) if program.resolve().suffix == ".js" else None
