@@ -89,7 +89,7 @@ class Consumer:
         if typed is None:
             typed = not (self._player and self._player.audible)
         conversation, turn = self._conversation, UserTurn(call_id or new_id("hear"))
-        turn.review = self.review
+        turn.review, turn.began = self.review, conversation.clock.now()
         turn.finish(text, "typed" if typed else "spoken", conversation.clock.now())
         self._floor.begin_turn(turn)
         await conversation.finish(partial(self._assembly.dialogue.hear, turn))

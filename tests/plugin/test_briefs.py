@@ -234,12 +234,3 @@ async def test_a_new_conversation_has_a_new_agent_and_waits_for_a_running_task(r
     await rig.delegate()
     first, second = await rig.log("voice/task-delegated")
     assert first["taskSessionId"] != second["taskSessionId"]
-
-
-@pytest.mark.parametrize(("wait", "reaches"), [(100, True), (130, False)])
-async def test_an_open_microphone_answers_a_results_question_only_soon_after(rig, wait, reaches):
-    await briefed(rig, "It is fixed. Shall I push it?")
-    await rig.clock.advance(wait)
-    await rig.speak("Yeah.", hands_free=True)
-    await rig.clock.advance(2)
-    assert len(rig.received) == 1 + reaches

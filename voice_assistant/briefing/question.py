@@ -63,12 +63,17 @@ def _asked(blocks: list[Block]) -> list[tuple[Block, str]]:
         if block.kind == "heading":
             # A template's headings are questions too, but no options follow those.
             listed = following and (following.number or _letter(following))
-            if listed and _has_mark(block) and classify("asking", block.markdown) == "choice":
+            if listed and _has_mark(block) and _offers_a_choice(block, blocks[-1]):
                 found += [(block, text) for text in block.statements]
         elif block.is_prose and (block in closing or _has_mark(block)):
             asked = _asked_in(block, closing=block in closing, last=following is None)
             found += [(block, text) for text in asked]
     return found
+
+
+def _offers_a_choice(heading: Block, last: Block) -> bool:
+    closes_and_asks_the_user = last.heading is heading and has(heading.markdown, "persons")
+    return closes_and_asks_the_user or classify("asking", heading.markdown) == "choice"
 
 
 def _has_mark(block: Block) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from voice_assistant.api.results import Accepted, Rejected, Result
 from voice_assistant.delegation import Delegation
-from voice_assistant.dialogue import adjustments
+from voice_assistant.dialogue import adjustments, objections
 from voice_assistant.dialogue.agent_features import switch_mode
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.report_reader import Reading, ReportReader
@@ -29,11 +29,12 @@ from voice_assistant.log.floor import Question
 from voice_assistant.log.records import Speech, Task
 from voice_assistant.playback import backlog, queue
 from voice_assistant.routing.agent_phrases import MODE
-from voice_assistant.tasks.approvals import Approvals
 from voice_assistant.routing.control import meanings
+from voice_assistant.tasks.approvals import Approvals
 from voice_assistant.text.words import is_question
 
 _STATUS_SENTENCES = 2
+_QUOTED = 200
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Actions:
             "repeat": self._repeat,
             "approve": self._approve,
             "deny": self._deny,
+            "ignore": self._ignore,
             "navigate": self._navigate,
             "adjust": self._adjust,
         }
@@ -197,6 +199,8 @@ class Actions:
         spared = held and by_name and held.decision.task_id != heard.decision.task_id
         if held and not heard.continues_held and not spared:
             await self._pending.drop(commit)
+            if not self._state.active:
+                return None
         if task is None:
             await self._say(commit, "status_cancelling" if self._state.active else "no_task")
             return None
@@ -256,11 +260,27 @@ class Actions:
         if question and question.blocks_work:
             return  # It is asked again after any remark.
         interrupted = next(reversed(backlog.cut_off(state)), None) or state.playing
-        asked = state.message_of(question.id) if question and question.kind == "agent" else None
+        after_a_reading = state.last_said and state.last_said.reads
+        waits = question and question.kind == "agent" and not after_a_reading
+        wanted = waits or heard.decision.command == "question"
+        asked = state.message_of(question.id) if question and wanted else None
         if speech := interrupted or asked or state.last_said:
             queue.resume(commit, speech, at=0)
         else:
             await self._say(commit, "nothing_to_repeat")
+
+    async def _ignore(self, commit: Commit, heard: Understood) -> None:
+        """Words that sound like talk in the room may yet be an objection. The agent can judge."""
+        if heard.decision.source == "control":
+            return
+        reason = (
+            f'As you announced this, someone near the user said: "{heard.turn.text[:_QUOTED]}" '
+            "If that is no objection, announce it again and go on."
+        )
+        commit.then(partial(self._floor.refuse_waiting, reason))
+        if line := objections.announcement_in_mind(self._state, heard.turn):
+            commit.then(partial(self._floor.refuse_next, reason, str(line.task_id)))
+            queue.drop(commit, line)
 
     async def _navigate(self, commit: Commit, heard: Understood) -> None:
         assert heard.reading is not None

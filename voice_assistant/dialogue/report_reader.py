@@ -14,7 +14,7 @@ from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.records import Speech
 from voice_assistant.playback import backlog, queue
-from voice_assistant.routing.report_requests import report_request
+from voice_assistant.routing.report_requests import question_about_call, report_request
 from voice_assistant.speaking.speakable import speakable
 from voice_assistant.speaking.spelling import spelled
 from voice_assistant.tasks import call_speech, changes
@@ -47,18 +47,21 @@ class ReportReader:
 
     async def recognize(self, text: str) -> Decision | None:
         """The `navigate` decision that the words may be."""
-        if self.subject() is None or self._embedder is None:
-            return report_request(text, None)
-        work = partial(report_request, text)
+        subject = self.subject()
+        if subject is None or subject.report is None or self._embedder is None:
+            return report_request(text, "", None)
+        work = partial(report_request, text, subject.report.detail or "")
         return await with_embedder(self._conversation, self._embedder, work)
 
     async def about_call(
-        self, text: str, approval: ApprovalRequested
+        self, text: str, approval: ApprovalRequested, *, addressed: bool
     ) -> tuple[Decision, Reading] | None:
         """While permission is being asked, "why?" and "read it" are about that call."""
         call, task = approval.call, self._state.tasks[approval.task_id]
-        work = partial(report_request, text)
+        work = partial(report_request, text, "")
         decision = await with_embedder(self._conversation, self._embedder, work)
+        if addressed and not (decision and decision.command in ("why", *_ABOUT_A_CALL)):
+            decision = question_about_call(text)
         if decision and decision.command == "why":
             return decision, Reading(call_speech.reason_for(call, task, self._language))
         if decision and decision.command in _ABOUT_A_CALL:

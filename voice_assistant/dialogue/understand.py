@@ -1,34 +1,36 @@
 """The path of each thing that the user says: logged, decided on, and carried out."""
 
+import dataclasses
 from functools import partial
 
 import anyio
-from msgspec.structs import replace
 
+from voice_assistant.dialogue import answers, objections
 from voice_assistant.dialogue.actions import Actions, Understood
 from voice_assistant.dialogue.agent_features import AgentFeatures
 from voice_assistant.dialogue.pending_request import PendingRequest
 from voice_assistant.dialogue.report_reader import ReportReader
 from voice_assistant.dialogue.user_turn import UserTurn, routing_request
-from voice_assistant.events import Decision, Routed, TurnTimed, UtteranceEnd, UtteranceStart
+from voice_assistant.events import (
+    Decision,
+    RequestHeld,
+    Routed,
+    TurnTimed,
+    UtteranceEnd,
+    UtteranceStart,
+)
 from voice_assistant.log import files
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
 from voice_assistant.log.floor import Asking, Question
-from voice_assistant.log.records import Speech
 from voice_assistant.log.timings import milliseconds
 from voice_assistant.playback import queue
 from voice_assistant.routing import Router
 from voice_assistant.routing.control import meaning_of, meanings
 from voice_assistant.routing.overlap import is_backchannel, is_echo
 from voice_assistant.routing.pipeline import decide, shell_decision
-from voice_assistant.routing.targets import cancels, named_cancel
+from voice_assistant.routing.targets import named_cancel, takes_back_a_grant
 from voice_assistant.tasks.project_finder import ProjectFinder
-from voice_assistant.text.words import contains, contains_any, is_question, phrases, words
-
-_REPLY_SECONDS = 120
-_OBJECTIONS = frozenset({"no", "negation", "stop", "wait", "drop"})
-_OTHER_WISHES = frozenset({"cancel", "hush", "resume", "keep", "repeat", "status", "revoke"})
 
 
 class Dialogue:
@@ -55,6 +57,8 @@ class Dialogue:
         self._router = router
         self._local_router = local_router
         self._one_at_a_time = anyio.Lock()
+        self._passed_over: UserTurn | None = None
+        """The last turn, if a router took it for talk in the room."""
 
     def is_noise(self, turn: UserTurn) -> bool:
         """Whether the words are the assistant's own, or only show that the user is listening."""
@@ -76,7 +80,7 @@ class Dialogue:
                 if earlier := self._state.decisions.get(turn.id):
                     return earlier
                 await conversation.write(partial(self._log_utterance, turn))
-                heard = await self._understand(turn)
+                heard = self._with_passed_over(await self._understand(turn))
                 return await conversation.write(partial(self._carry_out, heard))
         finally:
             self._floor.end_turn(turn)
@@ -92,53 +96,96 @@ class Dialogue:
             )
 
     async def _understand(self, turn: UserTurn) -> Understood:
+        """The first of these that applies: an objection, a late yes, a request about a report,
+        more of a held request, or whatever the routers make of it."""
         held, question = self._floor.held, self._floor.question_for(turn, typed=turn.typed)
-        if question and question.lapses and self._out_of_the_blue(turn, question.message):
-            question = None
-        if self._objects(turn, question):
+        if objections.objects(self._state, turn, question):
             decision = Decision("deny", "control", "second thoughts about what was to happen")
             return Understood(turn, decision, turn.text, question)
+        standing = answers.standing_of(self._state, turn, question) if question else "unrelated"
+        if standing == "late yes":
+            decision = Decision("repeat", "control", "a late yes", command="question")
+            return Understood(turn, decision, turn.text, question)
+        if takes_back_a_grant(turn.text, self._state.standing):
+            decision = Decision("deny", "control", "a grant is named", standing=True)
+            return Understood(turn, decision, turn.text, question)
+        turn.addressed = standing == "answer"
         if not self._floor.reconsidering and (found := await self._in_the_log(turn, question)):
             return found
-        if held and (cancel := await self._cancel_beside_held(turn)):
-            return Understood(turn, cancel, turn.text, None)
-        delayed = held is not None and not held.review and self._pending.must_wait(held.decision)
-        if held is None or delayed or meanings(turn.text):
+        question = question if standing == "answer" else None
+        if held:
+            return await self._beside_held(turn, question, held)
+        return await self._route(turn, question)
+
+    async def _route(self, turn: UserTurn, question: Question | None) -> Understood:
+        if question and question.otherwise and meaning_of(turn.text) == "no":
+            meant, task = question.otherwise, question.task_id
+            decision = Decision("update", "choice", "not a cancel", meant, task_id=task)
+        else:
             decision = await self._decide(turn, turn.text, question)
-            if question and question.otherwise and meaning_of(turn.text) == "no":
-                meant, task = question.otherwise, question.task_id
-                decision = Decision("update", "choice", "not a cancel", meant, task_id=task)
-            if decision.source == "choice":  # The words only say where the earlier ones go.
-                return Understood(turn, decision, decision.instruction or turn.text, question)
-            if held is None or decision.action not in ("delegate", "update"):
-                return Understood(turn, decision, turn.text, question)
-        continues = delayed or not turn.typed
-        if not continues and not held.review:
-            await self._conversation.write(self._release_held)
+        # After a choice, the turn's own words only say where the earlier ones go.
+        chosen = decision.instruction if decision.source == "choice" else None
+        return Understood(turn, decision, chosen or turn.text, question)
+
+    async def _beside_held(
+        self, turn: UserTurn, question: Question | None, held: RequestHeld
+    ) -> Understood:
+        """Speech continues a held request, unless it is a control phrase or a cancel by name."""
+        request = routing_request(self._conversation, turn, turn.text, None)
+        if not meanings(turn.text) and named_cancel(request):
+            heard = await self._route(turn, None)
+            if heard.decision.action == "clarify" and self._floor.reconsidering:
+                await self._conversation.write(self._release_held)  # Later, it would be the answer.
+            return heard
+        waits_for_a_cancel = not held.review and self._pending.must_wait(held.decision)
+        if waits_for_a_cancel or meanings(turn.text):
+            heard = await self._route(turn, question)
+            decision = heard.decision
+            if decision.source == "choice" or decision.action not in ("delegate", "update"):
+                return heard
         if question and question.kind == "review":
-            # These words are more of the request, which may itself answer an earlier question.
+            # The request may itself answer the question before.
             earlier = [each for each in self._floor.questions.values() if each is not question]
             question = earlier[-1] if earlier and earlier[-1].kind == "agent" else None
-        whole = f"{held.text} {turn.text}" if continues else turn.text
+        if turn.typed and not waits_for_a_cancel:  # Typed words are a request of their own.
+            if not held.review:
+                await self._conversation.write(self._release_held)
+            return await self._route(turn, question)
+        if objections.has_second_thoughts(turn.text):
+            turn.review = "read-back"
+        whole = f"{held.text} {turn.text}"
         decision = await self._decide(turn, whole, question)
-        return Understood(turn, decision, whole, question, continues)
+        return Understood(turn, decision, whole, question, continues_held=True)
+
+    def _with_passed_over(self, heard: Understood) -> Understood:
+        """A condition may sound like talk in the room, until the request follows it."""
+        turn, decision, before = heard.turn, heard.decision, self._passed_over
+        passed_over = decision.action == "ignore" and decision.source != "control"
+        self._passed_over = turn if passed_over else None
+        window = self._conversation.settings.second_thoughts
+        follows = before and turn.via == "hands-free" and turn.began - before.last_speech <= window
+        if before and follows and decision.action in ("delegate", "update"):
+            return dataclasses.replace(heard, words=f"{before.text} {heard.words}")
+        return heard
 
     async def _in_the_log(self, turn: UserTurn, question: Question | None) -> Understood | None:
-        """A request about a report or a call, if the log has the answer."""
-        last, asked = (
-            self._state.last_said,
-            self._state.message_of(question.id) if question else None,
-        )
+        """A request about a report or a call, if the log has the answer.
+
+        If it has none, the turn is marked as addressed to us, so that it reaches the agent.
+        """
+        last = self._state.last_said
+        asked = self._state.message_of(question.id) if question else None
         if question and question.kind == "permission" and not meanings(turn.text):
             approval = self._state.approvals[question.id]
-            if answer := await self._reader.about_call(turn.text, approval):
+            if answer := await self._reader.about_call(
+                turn.text, approval, addressed=turn.addressed
+            ):
                 return Understood(turn, answer[0], turn.text, question, reading=answer[1])
-        if self._conversation.settings.mode == "speech-shell":
-            return None
-        # To "Shall I fix it or skip it?", "skip it" is an answer.
-        if asked and asked.report and _is_offered(turn.text, asked):
-            return None
-        if self._features.picks_an_option(turn, turn.text, question):
+        if (
+            self._conversation.settings.mode == "speech-shell"
+            or (asked and asked.report and answers.is_offered(turn.text, asked))
+            or self._features.picks_an_option(turn, turn.text, question)
+        ):
             return None
         offered = last and (last.brief or last.section is not None) and not self._state.parked
         if offered and meaning_of(turn.text) == "resume" and not question:
@@ -147,46 +194,9 @@ class Dialogue:
             decision = None if meanings(turn.text) else await self._reader.recognize(turn.text)
         reading = await self._reader.find(decision, turn.text) if decision else None
         if decision is None or reading is None:
-            turn.addressed = bool(decision and last and not self._out_of_the_blue(turn, last.id))
+            turn.addressed |= decision is not None and answers.follows(last, turn)
             return None
         return Understood(turn, decision, turn.text, question, reading=reading)
-
-    async def _cancel_beside_held(self, turn: UserTurn) -> Decision | None:
-        """A cancel by name is about a running task, and is no more of the held request."""
-        request = routing_request(self._conversation, turn, turn.text, None)
-        if meanings(turn.text) or not named_cancel(request):
-            return None
-        decision = await self._decide(turn, turn.text, None)
-        if decision.action == "clarify" and self._floor.reconsidering:
-            # Sent later, it would count as the answer.
-            await self._conversation.write(self._release_held)
-        return decision
-
-    def _out_of_the_blue(self, turn: UserTurn, message: str) -> bool:
-        """Whether an open microphone caught this too long after the message to be a reply to it."""
-        speech = self._state.speeches.get(message)
-        if turn.via != "hands-free" or speech is None or turn.over is not None:
-            return False
-        last_heard = max(each.heard_at for each in (speech, *speech.readings)) / 1000
-        return turn.last_speech - last_heard > _REPLY_SECONDS
-
-    def _objects(self, turn: UserTurn, question: Question | None) -> bool:
-        """A bare "stop" or "wait" silences the voice, but here silence would let the work begin."""
-        said, meaning = meanings(turn.text) or frozenset(), meaning_of(turn.text)
-        objects = bool(said & _OBJECTIONS) and meaning not in _OTHER_WISHES
-        if (held := self._floor.held) and not held.review:
-            # "Cancel that task" means the one just asked for, not one that is already running.
-            everything = contains_any(words(turn.text), phrases("grammar")["every"])
-            if meaning == "cancel" and held.decision.action == "delegate":
-                return not everything
-            return objects or meaning == "abort" or cancels(turn.text, held.text)
-        over = self._state.speeches.get(turn.over or "")
-        if meaning == "no" and not turn.typed and over and over.type == "progress":
-            return over.task_id in self._state.active and not (question and question.doubts)
-        just_asked = turn.typed or turn.stage in (Asking.BEGUN, Asking.HEARD)
-        if question and (question.doubts or (just_asked and meaning == "no")):
-            return False
-        return bool(self._floor.actions) and objects and meaning != "abort"
 
     async def _release_held(self, commit: Commit) -> None:
         if self._floor.held:
@@ -207,7 +217,7 @@ class Dialogue:
             timeout=conversation.settings.routing_timeout,
             finder=ProjectFinder(conversation) if conversation.settings.project_root else None,
         )
-        return _back_to_its_asker(decision, text, question)
+        return answers.back_to_its_asker(decision, text, question)
 
     async def _carry_out(self, heard: Understood, commit: Commit) -> Routed:
         conversation, turn = self._conversation, heard.turn
@@ -226,20 +236,3 @@ class Dialogue:
         """Store it in a later write, so that the answer does not wait for it."""
         job = partial(files.keep_audio, self._conversation, turn.id, turn.audio)
         self._conversation.spawn(self._conversation.write, job)
-
-
-def _is_offered(text: str, question: Speech) -> bool:
-    """Whether the words are among those of the question."""
-    asking = (words(sentence) for sentence in question.body if is_question(sentence))
-    return any(contains(sentence, words(text)) for sentence in asking)
-
-
-def _back_to_its_asker(decision: Decision, text: str, question: Question | None) -> Decision:
-    """The answer to a result's question goes to that result's session, unless it names a place."""
-    which_task = any(option.action == "update" for option in decision.options)
-    is_work = decision.action in ("delegate", "update") or which_task
-    named = contains_any(words(text), phrases("grammar")["task_nouns"]) and decision.task_id
-    placed = decision.session or decision.project or named
-    if not (question and question.kind == "result" and is_work) or placed:
-        return decision
-    return replace(decision, action="delegate", task_id=question.task_id, reply=None, options=())

@@ -27,11 +27,12 @@ class UserTurn(Turn):
     text: str = ""
     via: Via = "typed"
     review: Review = "off"
+    began: float = 0.0
     last_speech: float = 0.0
     transcribed: float = 0.0
     audio: bytes = b""
     addressed: bool = False
-    """Whether its words show that it is for the assistant, as a request about a report does."""
+    """Whether it is for the assistant even if hands-free: an answer, or about a report."""
 
     @property
     def typed(self) -> bool:
@@ -66,7 +67,7 @@ def routing_request(
         parallel=conversation.settings.parallel,
         options=question.options if question else (),
         invited=kind in ("chat", "result"),
-        addressed=turn.via != "hands-free" or bool(turn.addressed or question or state.held),
+        addressed=turn.via != "hands-free" or turn.addressed or state.held is not None,
     )
 
 

@@ -2,8 +2,9 @@
 
 Theory of operation
 -------------------
-This is a synchronous state machine with no I/O. Everything that decides turn-taking is here, and
-other modules only ask it. It has four parts, whose moves are all in `TRANSITIONS`:
+This is a synchronous state machine with no I/O. All the state of turn-taking is here. What the
+user's words mean is decided in `dialogue/`, which asks the floor what they were said to. The floor
+has four parts, whose moves are all in `TRANSITIONS`:
 
 Speaker   Who is speaking. The user keeps the floor until their words have had their effect.
           Meanwhile no new sentence plays, no held request is sent and no action starts.
@@ -14,11 +15,13 @@ Asking    How far a question has got. Several can be pending, but one is open: t
           last. A turn is bound to it as the turn begins, so a question that comes later can
           never take its answer. Once it is settled, the one before it is asked again.
 
-Beside these it keeps the actions that wait to start, and the user's refusals of them.
+Beside the table it keeps the tool calls that wait to start, those that are announced and not yet
+made, and the user's refusals of both.
 
 Inputs come from two places. `State` passes on committed events, so the held request and the
 questions come back after a restart. Transports and the player report what is happening right now,
-which a restart ends anyway. Every input calls `on_change`, so no caller has to wake anyone.
+which a restart ends anyway. Every input that can end a wait calls `on_change`, so no caller has
+to wake anyone.
 """
 
 from collections.abc import Callable
@@ -162,7 +165,7 @@ class Turn:
 
 
 @dataclass(eq=False)
-class Action:
+class WaitingAction:
     """A tool call that waits to start."""
 
     task_id: str | None
@@ -193,7 +196,7 @@ class Floor:
         """What was recognized of the words that left the request unfinished."""
         self.questions: dict[str, Question] = {}
         """Those that are pending, in the order in which they were last queued."""
-        self.actions: list[Action] = []
+        self.actions: list[WaitingAction] = []
         self.announced: dict[str, str] = {}
         """By task: its latest announcement, while no action has followed it."""
         self._refusals: dict[str, str] = {}
@@ -235,6 +238,8 @@ class Floor:
         for earlier in self._turns[: self._turns.index(turn)]:
             earlier.rest = words
         self.rest = words
+        if words:
+            self.refuse_waiting("The user was cut off, and may have been objecting.")
         self._take("user cut off")
         self.end_turn(turn)
 
@@ -400,13 +405,13 @@ class Floor:
         self.announced[task_id] = message
         self._refusals.pop(task_id, None)
 
-    def action_arrived(self, task_id: str | None) -> Action:
+    def action_arrived(self, task_id: str | None) -> WaitingAction:
         self.announced.pop(task_id or "", None)
-        self.actions.append(Action(task_id, refusal=self._refusals.pop(task_id or "", None)))
+        self.actions.append(WaitingAction(task_id, refusal=self._refusals.pop(task_id or "", None)))
         self.on_change()
         return self.actions[-1]
 
-    def action_left(self, action: Action) -> None:
+    def action_left(self, action: WaitingAction) -> None:
         self.actions.remove(action)
         self.on_change()
 

@@ -6,7 +6,7 @@ from host_shim.api import ToolRefusedError
 from voice_assistant.events import ActionGated, GateOutcome
 from voice_assistant.log.commit import Commit
 from voice_assistant.log.conversation import Conversation
-from voice_assistant.log.floor import Action, Listener
+from voice_assistant.log.floor import Listener, WaitingAction
 from voice_assistant.log.records import Speech
 from voice_assistant.playback import queue
 from voice_assistant.util.deadline import deadline
@@ -49,7 +49,9 @@ class Gate:
         speeches = (*state.queue.values(), *state.parked.values())
         return [s for s in speeches if s.task_id == task_id and s.lasting and self._pending(s)]
 
-    async def _wait(self, action: Action, awaited: list[Speech], summary: str) -> GateOutcome:
+    async def _wait(
+        self, action: WaitingAction, awaited: list[Speech], summary: str
+    ) -> GateOutcome:
         conversation = self._conversation
         clock, allowance = conversation.clock, conversation.settings.gate_timeout
         while not action.refusal:
@@ -72,7 +74,7 @@ class Gate:
             allowance -= clock.now() - began
         return "refused"
 
-    async def _wait_for_answer(self, action: Action, summary: str) -> None:
+    async def _wait_for_answer(self, action: WaitingAction, summary: str) -> None:
         """The user was asked whether to cancel. Silence is no go-ahead."""
         conversation, floor = self._conversation, self._floor
         with deadline(conversation.clock, conversation.settings.approval_timeout):

@@ -38,6 +38,7 @@ _TOGETHER = (
 def control_decision(request: RoutingRequest) -> Decision | None:
     """The decision, if the whole utterance is a control phrase and means something now."""
     reading = _reading(request.text) or _yes_in_its_words(request)
+    reading = reading or _about_the_voice(request.text)
     if reading is None:
         return None if words(request.text) else Decision("ignore", "control", "no words")
     phrase = _Phrase(request, reading)
@@ -90,6 +91,19 @@ def _reading(text: str) -> tuple[str, ...] | None:
         if found:
             readings[end] = min(found, key=len)
     return readings.get(len(said))
+
+
+def _about_the_voice(text: str) -> tuple[str, ...] | None:
+    """A phrase that follows a word for speaking, as in "you're talking too fast", or has one."""
+    said, speech = words(text), phrases("grammar")["speech_words"]
+    if len(said) > _LONGEST_UTTERANCE // 2 or contains_any(said, phrases("control")["negation"]):
+        return None
+    for name in _ADJUSTMENTS:
+        for phrase in phrases("control")[name]:
+            forms = [phrase] if contains_any(phrase, speech) else [w + phrase for w in speech]
+            if contains_any(said, forms):
+                return (name,)
+    return None
 
 
 def _yes_in_its_words(request: RoutingRequest) -> tuple[str, ...] | None:

@@ -23,6 +23,7 @@ from voice_assistant.text.words import clauses, contains_any, is_question, openi
 
 # How like an example an utterance must be for the assistant to keep it from the agent.
 _LIKELY = 0.45
+_OF_THE_TASK = 0.55
 _CLEAR = 0.6
 _ABOUT_THE_TASK = 0.65
 _SURE = 0.75
@@ -110,6 +111,11 @@ def _decide(request: RoutingRequest, embedder: Embedder | None) -> Decision:
     ):
         return Decision("status", "local", "asks how the task goes")
     match = closest(text, embedder)
+    general = _with_task_for_its_names(text, about)
+    if request.state == "running" and general != text:
+        of_the_task = closest(general, embedder)
+        if of_the_task.intent == "cancel" and of_the_task.score >= max(match.score, _OF_THE_TASK):
+            match, request = of_the_task, dataclasses.replace(request, addressed=True)
     if _is_sure(match, request) and (own := _own_answer(match, request)):
         return own
     if _wants_yes_or_no(request):
@@ -123,13 +129,17 @@ def _decide(request: RoutingRequest, embedder: Embedder | None) -> Decision:
 
 
 def _asks_how_it_goes(text: str, about: str, embedder: Embedder | None) -> bool:
-    """Reads "How is the migration going?" as "How is the task going?", if that is the task."""
     if opening(words(text), phrases("control")["status"]) > 2:
         return True
-    names = terms(about)
-    general = re.sub("[A-Za-z]+", lambda word: "task" if terms(word[0]) & names else word[0], text)
+    general = _with_task_for_its_names(text, about)
     match = closest(general, embedder) if general != text else None
     return match is not None and match.intent == "status" and match.score >= _ABOUT_THE_TASK
+
+
+def _with_task_for_its_names(text: str, about: str) -> str:
+    """Reads "Forget the migration" as "Forget the task", if that is the task."""
+    names = terms(about)
+    return re.sub("[A-Za-z]+", lambda word: "task" if terms(word[0]) & names else word[0], text)
 
 
 def _wants_yes_or_no(request: RoutingRequest) -> bool:

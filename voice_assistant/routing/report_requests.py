@@ -9,18 +9,18 @@ from voice_assistant.routing.control import without_padding
 from voice_assistant.routing.topics import terms
 from voice_assistant.text.language import known_languages, language
 from voice_assistant.text.numbers import with_digits
-from voice_assistant.text.words import Words, phrases, words
+from voice_assistant.text.words import Words, is_question, opening, phrases, words
 
 _NUMBER = "N"
 _LONGEST = 10
-_ALIKE = 0.8
+_ALIKE = 0.7
 
 
-def report_request(text: str, embedder: Embedder | None) -> Decision | None:
+def report_request(text: str, report: str, embedder: Embedder | None) -> Decision | None:
     """The `navigate` decision, if the whole utterance is such a request. Blocks on the embedder.
 
-    It must be one of the phrases, or so like one that it names nothing else: "which files import
-    this?" is a question for the agent.
+    It must be one of the phrases, or much like one and name nothing that `report` does not: "which
+    files import the ledger?" is a question for the agent.
     """
     if not 0 < len(words(text)) <= _LONGEST:
         return None
@@ -39,10 +39,25 @@ def report_request(text: str, embedder: Embedder | None) -> Decision | None:
         return None
     likeness = embedder.similarities(text.rstrip(".!? "), [phrase for _, phrase in examples])
     score, (command, phrase) = max(zip(likeness, examples, strict=True))
-    others = terms(text) - terms(" ".join(language("en").report[command]))
+    others = terms(text) - terms(" ".join(phrase for _, phrase in examples)) - terms(report)
     if score < _ALIKE or others:
         return None
     return Decision("navigate", "local", f"like '{phrase}', score {score:.2f}", command=command)
+
+
+def question_about_call(text: str) -> Decision | None:
+    """In place of a yes or no, any question is taken to be about the call, and so is its name."""
+    said, report = words(text), phrases("report")
+    if opening(said, phrases("control")["request"]):
+        return None  # "Can you run the linter?" asks for work.
+    if opening(said, report["why"]):
+        return Decision("navigate", "control", "a question about the call", command="why")
+    of_the_call = terms(" ".join(" ".join(phrase) for phrase in report["call"]))
+    named = terms(" ".join(said[1:]))  # Whatever the verb: "show me the command".
+    asks = is_question(text) and opening(said, phrases("grammar")["questions"])
+    if asks or (named and named <= of_the_call):
+        return Decision("navigate", "control", "a question about the call", command="call")
+    return None
 
 
 def _forms(said: Words) -> Iterator[tuple[Words, int | None]]:

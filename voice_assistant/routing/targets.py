@@ -1,7 +1,7 @@
 """Which of several tasks an utterance is about. When that is unclear, the user is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -59,13 +59,27 @@ def cancels(text: str, about: str) -> bool:
     return bool(name and keywords(name)) and _only_names(name, about)
 
 
+def takes_back_a_grant(text: str, grants: Collection[str]) -> bool:
+    """Whether it is the words for revoking and a grant's name: "stop allowing touch"."""
+    if not grants or len(words(text)) > _LONGEST_NAME or meanings(text):
+        return False
+    said, granted = terms(text), terms(" ".join(grants))
+    revoking = terms(" ".join(map(_text, phrases("control")["revoke"])))
+    return bool(said & granted and said & revoking) and said <= granted | revoking
+
+
 def restates(request: RoutingRequest) -> bool:
     """Whether the words only name the action that permission is being asked for."""
     said, grammar = words(request.text), phrases("grammar")
     against = grammar["negations"] | grammar["endings"] | phrases("control")["no"]
     if request.state != "approval" or contains_any(said, against):
         return False
-    return bool(keywords(request.text)) and _only_names(request.text, request.question or "")
+    agreeing = " ".join(map(_text, phrases("control")["proceed"]))
+    named = terms(request.text)
+    new = named - terms(request.question or "") - terms(agreeing)
+    # "Ship it" is another verb for the same thing.
+    by_pronoun = len(new) == 1 and said[-1:] in grammar["pronouns"]
+    return bool(named) and (by_pronoun or not new)
 
 
 def named_cancel(request: RoutingRequest) -> Decision | None:

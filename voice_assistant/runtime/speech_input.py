@@ -54,7 +54,7 @@ class SpeechInput:
 
     def started(self) -> None:
         turn = UserTurn(new_id("hear"), audible_words=self._player.audible_words())
-        self._cut = None
+        turn.began, self._cut = self._conversation.clock.now(), None
         self._speaking.append(_Speaking(turn))
         self._floor.begin_turn(turn)
         self._player.pause()

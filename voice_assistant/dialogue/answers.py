@@ -1,0 +1,67 @@
+"""Whether a turn answers the question that the floor bound it to, and where that answer goes.
+
+An open microphone hears the room too. The longer ago a question was heard, the less counts as its
+answer.
+"""
+
+from typing import Literal
+
+from msgspec.structs import replace
+
+from voice_assistant.dialogue.user_turn import UserTurn
+from voice_assistant.events import Decision
+from voice_assistant.log.floor import Question
+from voice_assistant.log.records import Speech
+from voice_assistant.log.state import State
+from voice_assistant.routing.control import meaning_of, meanings
+from voice_assistant.routing.topics import terms
+from voice_assistant.text.words import contains, contains_any, is_question, phrases, words
+
+_ANY_WORDS_SECONDS = 20
+_YES_SECONDS = 120
+_CLOSING = 500
+"""The characters at a message's end in which its question and options are looked for."""
+_YES = ("yes", "proceed", "always", "okay")
+
+
+def standing_of(
+    state: State, turn: UserTurn, question: Question
+) -> Literal["answer", "late yes", "unrelated"]:
+    """A late yes may be meant for someone else, so the question is asked again."""
+    asked = state.message_of(question.id)
+    waited = seconds_since(asked, turn) if asked else 0
+    if asked is None or waited <= _ANY_WORDS_SECONDS:
+        return "answer"
+    if meanings(turn.text):
+        return "late yes" if waited > _YES_SECONDS and meaning_of(turn.text) in _YES else "answer"
+    said, grammar = words(turn.text), phrases("grammar")
+    picks = len(said) == 1 or contains_any(said, grammar["ordinals"] | grammar["option_nouns"])
+    written = (asked.report and asked.report.detail) or " ".join(asked.body)
+    return "answer" if picks or terms(turn.text) & terms(written[-_CLOSING:]) else "unrelated"
+
+
+def seconds_since(speech: Speech, turn: UserTurn) -> float:
+    """From the last that was heard of the message to a hands-free turn. 0 for any other turn."""
+    heard_at = max(each.heard_at for each in (speech, *speech.readings)) / 1000
+    return turn.began - heard_at if turn.via == "hands-free" and heard_at and not turn.over else 0
+
+
+def follows(speech: Speech | None, turn: UserTurn) -> bool:
+    return speech is not None and seconds_since(speech, turn) <= _YES_SECONDS
+
+
+def is_offered(text: str, question: Speech) -> bool:
+    """To "Shall I fix it or skip it?", "skip it" is an answer, and no request to the voice."""
+    asking = (words(sentence) for sentence in question.body if is_question(sentence))
+    return any(contains(sentence, words(text)) for sentence in asking)
+
+
+def back_to_its_asker(decision: Decision, text: str, question: Question | None) -> Decision:
+    """The answer to a result's question goes to that result's session, unless it names a place."""
+    which_task = any(option.action == "update" for option in decision.options)
+    is_work = decision.action in ("delegate", "update") or which_task
+    named = contains_any(words(text), phrases("grammar")["task_nouns"]) and decision.task_id
+    placed = decision.session or decision.project or named
+    if not (question and question.kind == "result" and is_work) or placed:
+        return decision
+    return replace(decision, action="delegate", task_id=question.task_id, reply=None, options=())
