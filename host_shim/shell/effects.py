@@ -8,9 +8,9 @@ UNREAD = "that I can't read"
 FETCH = "download from"
 SEND = "send data to"
 
-_VERBATIM_CHARS = 70
 _CLAUSES = 4
 _NAMES = 3
+_GRAVE_NAMES = 12
 
 
 class Harm(IntEnum):
@@ -34,8 +34,8 @@ class Effect:
     what: str
     grant: str | None = None
     """The standing permission that covers it, if any can."""
-    verbatim: str | None = None
-    """The words as they were written, which replace `what` where there is room."""
+    abridged: bool = False
+    """Whether `what` leaves out some of the arguments."""
     outside: bool = False
     root: bool = False
     tail: str = ""
@@ -61,17 +61,16 @@ class Reading:
     @property
     def summary(self) -> str:
         """A verb phrase that fits "May I …?" and "I did not …"."""
-        phrase = _phrase(self.effects, verbatim=True)
-        if len(phrase) > _VERBATIM_CHARS:
-            phrase = _phrase(self.effects, verbatim=False)
+        phrase = _phrase(self.effects)
         if not phrase:
             return "run a command that does nothing" if self.whole else f"run a command {UNREAD}"
+        phrase += ", with some arguments left out" * any(e.abridged for e in self.effects)
         return phrase if self.whole or UNREAD in phrase else f"{phrase}, with parts {UNREAD}"
 
     @property
     def damage(self) -> str:
         """The part of the summary that destroys, or runs a download. Empty if there is none."""
-        return _phrase([e for e in self.effects if e.harm <= Harm.OVERWRITES], verbatim=False)
+        return _phrase([e for e in self.effects if e.harm <= Harm.OVERWRITES])
 
     @property
     def grants(self) -> tuple[str, ...]:
@@ -85,15 +84,16 @@ class Reading:
         return f"{use} {self.summary}", tuple(f"{use} {grant}" for grant in self.grants)
 
 
-def listed(names: Iterable[str]) -> str:
-    """A few names, and a count of the rest."""
+def listed(names: Iterable[str], *, grave: bool = False) -> str:
+    """A few names, or many of what is damaged, and a count of the rest."""
+    most = _GRAVE_NAMES if grave else _NAMES
     said = list(dict.fromkeys(names))
-    if len(said) > _NAMES + 1:
-        said[_NAMES:] = [f"{len(said) - _NAMES} more"]
+    if len(said) > most + 1:
+        said[most:] = [f"{len(said) - most} more"]
     return " and ".join(filter(None, (", ".join(said[:-1]), *said[-1:])))
 
 
-def _phrase(effects: Sequence[Effect], *, verbatim: bool) -> str:
+def _phrase(effects: Sequence[Effect]) -> str:
     groups: dict[object, list[Effect]] = {}
     ran = {e.what.rpartition(" ")[2] for e in effects if e.harm is Harm.RUNS_DOWNLOAD}
     for e in sorted(effects, key=lambda effect: effect.rank):
@@ -103,7 +103,7 @@ def _phrase(effects: Sequence[Effect], *, verbatim: bool) -> str:
     ordered = list(groups.values())
     # What does damage is never left to a count.
     room = max(_CLAUSES, sum(group[0].harm <= Harm.UNREAD for group in ordered))
-    clauses = [_clause(group, verbatim) for group in ordered[:room]]
+    clauses = [_clause(group) for group in ordered[:room]]
     if rest := {effect for group in ordered[room:] for effect in group}:
         count = f"do {len(rest)} more things" if len(rest) > 1 else "do one more thing"
         root, outside = any(e.root for e in rest), any(e.outside for e in rest)
@@ -111,9 +111,9 @@ def _phrase(effects: Sequence[Effect], *, verbatim: bool) -> str:
     return ", and ".join(filter(None, (", ".join(clauses[:-1]), *clauses[-1:])))
 
 
-def _clause(group: list[Effect], verbatim: bool) -> str:
-    names = listed((verbatim and effect.verbatim) or effect.what for effect in group)
+def _clause(group: list[Effect]) -> str:
     first = group[0]
+    names = listed((effect.what for effect in group), grave=first.harm <= Harm.OVERWRITES)
     return f"{first.verb} {names}{_where(first.root, first.outside)}{first.tail}"
 
 

@@ -1,6 +1,7 @@
 """One program with its arguments, and the effects that can be made from it."""
 
 import re
+import shlex
 import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -15,6 +16,10 @@ from host_shim.shell.places import Folders, Place, Word, locate, shortened
 
 _SYSTEM = re.compile(r"(?:/usr(?:/local)?|/opt/homebrew)?/s?bin/(?=[^/]+$)")
 _ADDRESS = re.compile(r"^[\w+]+://(?:[^/@]*@)?([^/?#]+).*")
+_REMOTE = re.compile(r"(?:--[\w-]+=)?(?:\S+@\S+:\S*|[\w.+\[\]:-]+:(?:\S*[/~.]\S*)?)")
+_WHOLE_CHARS = 70
+_LEADING_CHARS = 50
+_GRANT_CHARS = 140
 _BARE = re.compile(r"[A-Za-z][\w:-]*")
 _LEAVES = re.compile(r"(?:--?[\w-]+=|\w+=|-\w)?@?((?:[/~]|(?:[^\s=]*/)?\.\.(?:/|$)).*)", re.S)
 
@@ -106,40 +111,32 @@ class Invocation:
         return shortened(self.runner + " ".join([self.program, *self.subcommands()[:3]]))
 
     @property
-    def verbatim(self) -> str | None:
-        # A voice says only "a link" for an address, and its site is what matters.
-        texts = [self.program, *(_ADDRESS.sub(r"\1", word.text) for word in self.arguments)]
-        sayable = all(word.known and not word.said for word in self.words)
-        if not sayable or not all(text.isprintable() for text in texts):
-            return None
-        return self.runner + " ".join(f"'{text}'" if " " in text else text for text in texts)
+    def is_plain(self) -> bool:
+        return self.program in group("plain")
+
+    @property
+    def options(self) -> list[str]:
+        return sorted({word.text for word in self.arguments if word.is_option})
 
     def place(self, word: Word) -> Place:
         return locate(word, self.folders, self.workspace)
 
-    def run(self, subcommands: list[str] | None = None) -> Effect:
-        """The effect of a program of which nothing worse is known."""
-        named = self.subcommands() if subcommands is None else subcommands
-        grant = f"run {self.runner}{' '.join([self.program, *named])}"
-        label = shortened(self.runner + " ".join([self.program, *named[:3]]))
-        if self.family in group("slight") and self.program == self.family:
-            return Effect(Harm.SLIGHT, "run", label, grant)
-        here, away = self.place(Word(".")), self._outside_arguments()
-        where = "" if self.folders == {self.start} else f" in {here.name}"
-        if None in self.folders:
-            where, grant = f" in a folder {UNREAD}", ""
-        verbatim = self.verbatim and self.verbatim + where
-        what = f"{label} on {away[0].name}{' and more' * bool(away[1:])}" if away else label + where
-        outside = here.outside or bool(away) or self._is_foreign()
-        return Effect(Harm.ORDINARY, "run", what, grant, verbatim, outside)
+    def run(self, *, any_operands: bool = False) -> Effect:
+        """The effect of a program of which nothing worse is known.
 
-    def destroys(self, marks: Iterable[str] = ()) -> Effect:
+        Its grant is for these very words, unless other operands are known to do no more harm.
+        """
+        grant = self._grant(any_operands=any_operands or self.is_plain)
+        if self.program in group("slight"):
+            return Effect(Harm.SLIGHT, "run", self.label, grant)
+        away = self._outside_arguments()
+        said, abridged = self._spoken(away)
+        outside = self.place(Word(".")).outside or bool(away) or self._is_foreign()
+        return Effect(Harm.ORDINARY, "run", said + self._where, grant, abridged, outside)
+
+    def destroys(self) -> Effect:
         """For a program that is known to destroy, where what it destroys is not known."""
-        plain = self.run()
-        what = " ".join([self.label, *(mark for mark in marks if mark not in self.label.split())])
-        short = plain.verbatim and len(plain.verbatim) <= 50
-        what = str(plain.verbatim) if short else shortened(what)
-        return Effect(Harm.DESTROYS, "run", what, outside=plain.outside)
+        return replace(self.run(), harm=Harm.DESTROYS, grant=None)
 
     def unread(self) -> Effect:
         if self.fed_from:
@@ -160,20 +157,74 @@ class Invocation:
         grant = None if place.guarded else f"{verb} {place.name}"
         return [Effect(Harm.ORDINARY, verb, place.name, grant, outside=place.outside)]
 
+    @property
+    def _where(self) -> str:
+        if None in self.folders:
+            return f" in a folder {UNREAD}"
+        here = self.place(Word(".")).name.replace("the whole ", "the ")
+        return "" if self.folders == {self.start} else f" in {here}"
+
+    def _grant(self, *, any_operands: bool) -> str | None:
+        if None in self.folders or len(self.folders) > 1 or any(word.said for word in self.words):
+            return None
+        texts = [word.text for word in self.arguments]
+        if not self.is_plain and any(map(_REMOTE.fullmatch, texts)):
+            return None
+        words = [*self.subcommands(), *self.options] if any_operands else texts
+        grant = f"run {self.runner}{shlex.join([self.program, *words])}"
+        grant += "" if any_operands else self._where
+        # The user is told what it covers, so it has to be fit to say.
+        return grant if len(grant) <= _GRANT_CHARS and grant.isprintable() else None
+
+    def _spoken(self, away: list[Word]) -> tuple[str, bool]:
+        """The command, or its beginning and the words that matter; and whether any is left out."""
+        words = [(word, text) for word in self.arguments if (text := self._said(word))]
+        fits = len(" ".join([self.program, *(text for _, text in words)])) <= _WHOLE_CHARS
+        named = self.subcommands()[:3]
+        kept, length = [], len(self.program)
+        for word, text in words:
+            length += len(text) + 1
+            matters = not self.is_plain and (
+                word.text in named
+                or any(word is last for last in self.words[-2:])  # Source and target.
+                or is_destroying(word.text)
+                or bool(re.fullmatch(r"\S*[:@]\S*", word.text))
+            )
+            if fits or length <= _LEADING_CHARS or matters or word.said or word in away:
+                kept.append(text)
+        short = [shortened(text) for text in kept]
+        abridged = len(kept) < len(words) or any(
+            cut != " ".join(text.split()) for cut, text in zip(short, kept, strict=True)
+        )
+        return self.runner + " ".join([shortened(self.program), *short]), abridged
+
+    def _said(self, word: Word) -> str:
+        if word.said:
+            return f"on {word.said}"
+        if not word.known:
+            return "" if UNREAD in (name := self.place(word).name) else name
+        # A voice says only "a link" for an address, and its site is what matters.
+        text = "".join(c if c.isprintable() else " " for c in _ADDRESS.sub(r"\1", word.text))
+        return f"'{text}'" if " " in text else text
+
     def _is_foreign(self) -> bool:
         return "/" in self.program and self.place(self.words[0]).outside
 
-    def _outside_arguments(self) -> list[Place]:
+    def _outside_arguments(self) -> list[Word]:
         pattern = self.operands()[:1] if self.family in group("matchers") else []
-        paths = []
+        here, away = self.place(Word(".")), []
         for word in self.arguments:
             if word.known and not word.is_stream and not any(word is each for each in pattern):
                 leaves = _LEAVES.fullmatch(word.text)
-                paths += [replace(word, text=leaves[1])] if leaves else []
-                paths += [word] if not leaves and len(word.text) < 256 else []
-        here = self.place(Word("."))
-        places = (self.place(path) for path in paths if not here.outside or "/" in path.text)
-        return [place for place in places if place.outside]
+                path = replace(word, text=leaves[1]) if leaves else word
+                if (leaves or len(word.text) < 256) and (not here.outside or "/" in path.text):
+                    away += [word] if self.place(path).outside else []
+        return away
+
+
+def is_destroying(text: str) -> bool:
+    """Whether a subcommand or an option says that it destroys, as "--force-reset" does."""
+    return bool({*re.split(r"[-_:=]", text.lower())} & group("destroying"))
 
 
 def _is_option(text: str, option: str) -> bool:

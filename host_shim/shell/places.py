@@ -29,6 +29,11 @@ class Word:
         return self.text.startswith("-") and self.text != "-"
 
     @property
+    def may_match(self) -> bool:
+        """Quotes keep a pattern from the shell, but not from a program such as git."""
+        return bool({*"*?["} & {*self.text})
+
+    @property
     def is_stream(self) -> bool:
         return self.text in _STREAMS
 
@@ -44,6 +49,8 @@ class Place:
     guarded: bool = True
     """Whether no standing permission may change it."""
     sweeping: bool = False
+    many: bool = True
+    """Whether it may stand for many files, as a folder or a pattern does."""
 
 
 def is_guarded(path: Path, workspace: Path) -> bool:
@@ -80,8 +87,11 @@ def locate(word: Word, folders: Folders, workspace: Path) -> Place:
         " or ".join(sorted({_name(path, word.pattern, workspace) for path in paths})),
         outside=any(is_outside(path, workspace) for path in paths),
         exists=word.pattern or any(map(os.path.lexists, paths)),
-        guarded=word.pattern or any(is_guarded(path, workspace) for path in paths),
+        guarded=word.pattern
+        or len(paths) > 1
+        or any(is_guarded(path, workspace) for path in paths),
         sweeping=word.pattern or any(workspace.is_relative_to(os.path.normpath(p)) for p in paths),
+        many=word.may_match or any(map(os.path.isdir, paths)),
     )
 
 

@@ -8,13 +8,14 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from host_shim.shell.effects import FETCH, SEND, UNREAD, Effect, Harm
-from host_shim.shell.invocation import Invocation, group, table
+from host_shim.shell.invocation import Invocation, group, is_destroying, table
 from host_shim.shell.places import Word, paths_of, shortened
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SITE = re.compile(r"(?:\w+://(?:[^/@]*@)?)?([\w.-]+)(?::\d+)?(?:[/?#].*)?", re.S)
 _SENDING = ("--data", "--form", "--json", "--upload", "--request", "--post", "--method", "--body")
 _GIT_FORCE = {"branch": "-d -D -f -M -C", "tag": "-d -f", "switch": "-C", "checkout": "-B"}
+_FIND_ACTIONS = ("-delete", "-exec", "-ok")
 _SED_ADDRESS = r"(?:\d+|\$|/[^/\\]*/)"
 _SED_WITHOUT_EFFECTS = re.compile(
     rf"(?:(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?"
@@ -40,7 +41,7 @@ def effects_of(call: Invocation) -> list[Effect]:
         effects = (_BY_NAME.get(call.family) or _BY_GROUP.get(kind) or _any_program)(call)
     # A file that is named like a well-known program may be anything.
     if "/" in call.program and not any(call.program in effect.what for effect in effects):
-        effects.append(call.run([]))
+        effects.append(call.run())
     return effects
 
 
@@ -50,7 +51,7 @@ def assignment(word: Word) -> Effect:
     return Effect(Harm.SLIGHT, "set", shortened(word.text.partition("=")[0]), grant)
 
 
-def _any_program(call: Invocation) -> list[Effect]:
+def _any_program(call: Invocation, *, any_operands: bool = False) -> list[Effect]:
     named = " ".join([call.family, *(word.text for word in call.operands()), ""])
     if call.has(*table()["opaque_options"].get(call.family, "").split()) or any(
         named.startswith(f"{each} ") for each in table()["opaque_subcommands"]
@@ -60,10 +61,13 @@ def _any_program(call: Invocation) -> list[Effect]:
     runs = {*call.subcommands()} & (group("shells") | group("interpreters") | {"python3"})
     if runs and call.has("-c", "-e", "--eval"):
         return [call.unread()]
-    options = [word.text.partition("=")[0] for word in call.arguments if word.is_option]
-    said = [] if call.family in group("plain") else [*call.subcommands(), *options]
-    marks = [each for each in said if {each, *each.split(":")} & group("destroying")]
-    return [call.destroys(marks) if marks else call.run()]
+    return [_by_its_words(call, any_operands=any_operands)]
+
+
+def _by_its_words(call: Invocation, *, any_operands: bool = False) -> Effect:
+    if not call.is_plain and any(map(is_destroying, (*call.subcommands(), *call.options))):
+        return call.destroys()
+    return call.run(any_operands=any_operands)
 
 
 def _opaque(call: Invocation) -> list[Effect]:
@@ -81,7 +85,7 @@ def _unwrap(call: Invocation, name: str) -> list[Effect]:
         if option in valued:
             del rest[:1]
         elif name == "command" and option in ("-v", "-V"):
-            return [call.run(["-v"])]
+            return [call.run(any_operands=True)]
         elif option not in flags and not {option[:2], option.partition("=")[0]} & {*valued}:
             return [replace(call.unread(), what=name, root=wrapper.get("root", False))]
     del rest[: wrapper.get("skip", 0)]
@@ -91,7 +95,7 @@ def _unwrap(call: Invocation, name: str) -> list[Effect]:
         words = _with_found(words, call.values("-I"), Word("", False, said="what xargs is given"))
     runner = call.runner + f"{name} " * wrapper.get("named", False)
     inner = replace(call, words=tuple(words), runner=runner)
-    effects = [*map(assignment, settings), *(effects_of(inner) if words else [call.run([])])]
+    effects = [*map(assignment, settings), *(effects_of(inner) if words else [call.run()])]
     if name == "xargs":  # Its input can add any option or path.
         effects = [replace(effect, grant=None) for effect in effects]
     return [replace(effect, root=True) for effect in effects] if wrapper.get("root") else effects
@@ -113,7 +117,9 @@ def _find(call: Invocation) -> list[Effect]:
     roots = list(takewhile(lambda word: word.text[:1] not in "-(!", rest)) or [Word(".")]
     places = [call.place(root) for root in roots]
     under = " and ".join(place.name.replace("the whole ", "the ") for place in places)
-    found = Word("", said=f"what find matches in {under}")
+    tests = takewhile(lambda word: not word.text.startswith(_FIND_ACTIONS), rest)
+    search = shortened(" ".join(["find", *(word.text for word in tests if word not in roots)]))
+    found = Word("", said=f"what {search} matches in {under}")
     effects, words = [], iter(rest)
     for word in words:
         if word.text == "-delete":
@@ -127,7 +133,8 @@ def _find(call: Invocation) -> list[Effect]:
             effects += call.write(next(words, Word("-")))
     outside = any(place.outside for place in places)
     effects = [replace(effect, outside=effect.outside or outside) for effect in effects]
-    return effects if any("find" in e.what for e in effects) else [*effects, call.run([])]
+    named = any(str(found.said) in effect.what for effect in effects)
+    return effects if named else [*effects, call.run(any_operands=True)]
 
 
 def _shell(call: Invocation) -> list[Effect]:
@@ -141,7 +148,7 @@ def _shell(call: Invocation) -> list[Effect]:
     if not operands and call.script is not None:
         return call.read_script(call.script, call.folders)
     if options.has("-c", "-s") or not operands:
-        return [call.run(["--version"]) if call.has("--version") else call.unread()]
+        return [call.run() if call.has("--version") else call.unread()]
     return _script(call, operands[0])
 
 
@@ -150,7 +157,7 @@ def _interpreter(call: Invocation) -> list[Effect]:
     options = list(takewhile(lambda text: text in ("-u", "-B", "-I", "-O", "-3"), texts))
     rest = call.arguments[len(options) :]
     if texts in (["--version"], ["-V"], ["--test"]):
-        return [call.run(texts)]
+        return [call.run()]
     if call.family in ("python", "pypy") and len(rest) > 1 and rest[0].text == "-m":
         runner = f"{call.runner}{call.program} -m "
         return effects_of(replace(call, words=rest[1:], runner=runner))
@@ -165,7 +172,7 @@ def _interpreter(call: Invocation) -> list[Effect]:
 def _script(call: Invocation, file: Word) -> list[Effect]:
     if not file.known or file.said or file.is_stream:
         return [call.unread()]
-    return _downloaded(call, file) or [call.run([file.text])]
+    return _downloaded(call, file) or [_by_its_words(call)]
 
 
 def _source(call: Invocation) -> list[Effect]:
@@ -188,7 +195,7 @@ def _fetch(call: Invocation) -> list[Effect]:
     urls = [text for text in texts if "://" in text] or texts[-1:]
     sites = [found[1] if (found := _SITE.fullmatch(url)) else f"a site {UNREAD}" for url in urls]
     if not sites:
-        return [call.run([])]
+        return [call.run()]
     if call.has("-O", "--remote-name") if curl else not saved:
         saved += [Word(PurePosixPath(url.partition("?")[0]).name) for url in urls]
     call.downloads.update({PurePosixPath(file.text).name: sites[0] for file in saved})
@@ -196,14 +203,24 @@ def _fetch(call: Invocation) -> list[Effect]:
         curl and call.has("-d", "-F", "-T", "-X")
     )
     outside = replace(call, words=tuple(w for w in call.words if w not in saved)).run().outside
+    options = f" with {' '.join([call.family, *call.options])}" * bool(call.options)
     fetches = [
-        Effect(Harm.REACHES_OUT, SEND, site)
+        _request(call, site)
         if sends
-        else Effect(Harm.ORDINARY, FETCH, site, None if outside else f"{FETCH} {site}")
+        else Effect(Harm.ORDINARY, FETCH, site, None if outside else f"{FETCH} {site}{options}")
         for site in sites
     ]
     written = [effect for file in saved for effect in call.write(file)]
-    return [*fetches, *written, *([call.run([])] if outside else [])]
+    return [*fetches, *written, *([call.run()] if outside else [])]
+
+
+def _request(call: Invocation, site: str) -> Effect:
+    methods = call.values("-X", "--request", "--method")
+    if not methods:
+        return Effect(Harm.REACHES_OUT, SEND, site)
+    method = shortened(methods[-1].text.upper())
+    harm = Harm.DESTROYS if is_destroying(method) else Harm.REACHES_OUT
+    return Effect(harm, f"send a {method} request to", site)
 
 
 def _delete(call: Invocation) -> list[Effect]:
@@ -220,19 +237,23 @@ def _copy(call: Invocation) -> list[Effect]:
     is_folder = all(path and os.path.isdir(path) for path in paths) and not call.has("-T")  # noqa: PTH112
     effects = []
     for source in sources:
-        inside = replace(source, text=f"{target.text}/{PurePosixPath(source.text).name}")
+        name = source.text.rstrip("/").rpartition("/")[2]  # "a/." is what is in a.
+        inside = replace(source, text=f"{target.text}/{name}")
         start, end = call.place(source), call.place(inside if is_folder else target)
         if end.exists and not source.said:
             effects.append(Effect(Harm.OVERWRITES, "overwrite", end.name, outside=end.outside))
         verb = {"cp": "copy", "mv": "move"}[call.family]
-        grant = "run cp" if verb == "copy" and not end.guarded else None
+        one_new_file = verb == "copy" and not (end.guarded or start.many)
+        grant = " ".join(["run cp", *call.options]) if one_new_file else None
         what = f"{start.name} to {call.place(target).name.replace('the whole ', 'the ')}"
-        effects.append(Effect(Harm.ORDINARY, verb, what, grant, None, start.outside or end.outside))
+        effects.append(
+            Effect(Harm.ORDINARY, verb, what, grant, outside=start.outside or end.outside)
+        )
     return effects
 
 
 def _link(call: Invocation) -> list[Effect]:
-    return [call.destroys(["-f"]) if call.has("-f", "--force") else call.run([])]
+    return [call.destroys() if call.has("-f", "--force") else call.run()]
 
 
 def _tee(call: Invocation) -> list[Effect]:
@@ -252,7 +273,7 @@ def _sed(call: Invocation) -> list[Effect]:
     effects = [] if read and not call.has("-f", "--file") else _opaque(call)
     if call.has("-i", "--in-place"):
         effects += [call.change(Harm.OVERWRITES, "rewrite", file) for file in operands]
-    return effects or [call.run([])]
+    return effects or [call.run(any_operands=True)]
 
 
 def _git(call: Invocation) -> list[Effect]:
@@ -271,16 +292,24 @@ def _git(call: Invocation) -> list[Effect]:
     if command.text == "config":  # A setting can make any later git command run a program.
         return [replace(call.run(), grant=None)]
     if own.has(*_GIT_FORCE.get(command.text, "").split()):
-        return [call.destroys(word.text for word in own.arguments if word.is_option)]
-    return _any_program(call)
+        return [call.destroys()]
+    # What is pushed, and to where, is all that there is to a push.
+    particular = command.text == "push" or any(
+        is_destroying(word.text)
+        or (len(word.text.split()) == 1 and (":" in word.text or call.place(word).many))
+        for word in own.operands(("-m", "--message"))
+    )
+    return _any_program(call, any_operands=call.program == "git" and not particular)
 
 
 def _git_damage(command: str, call: Invocation, operands: list[str]) -> tuple[str, str] | None:
     named = " ".join(operands)
     match command:
+        case "push" if call.has("--mirror"):
+            return "overwrite or delete", f"every branch and tag on {named or 'the remote'}"
         case "push" if call.has("-d", "--delete") or " :" in named:
             return "delete", f"{' '.join(operands[1:]).lstrip(':')} from {''.join(operands[:1])}"
-        case "push" if call.has("-f", "--force", "--force-with-lease", "--mirror") or "+" in named:
+        case "push" if call.has("-f", "--force", "--force-with-lease") or "+" in named:
             return "force-push", f"to {named.replace('+', '')}" if named else "this branch"
         case "reset" if call.has("--hard"):
             return "discard", "all uncommitted changes" + (named and f" and reset to {named}")
@@ -298,8 +327,15 @@ def _git_damage(command: str, call: Invocation, operands: list[str]) -> tuple[st
 
 
 def _names_files(call: Invocation) -> bool:
-    """To git, a name that is a file is no branch."""
-    return Word("--") in call.arguments or any(call.place(w).exists for w in call.operands())
+    """To git, a name that is a file or a pattern is no branch, and nor is a second name."""
+    names = call.operands()
+    return (
+        Word("--") in call.arguments
+        or len(names) > 1
+        or any(
+            word.may_match or word.text.startswith(":") or call.place(word).exists for word in names
+        )
+    )
 
 
 def _changes_to(files: list[str]) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from host_shim.shell.effects import FETCH, SEND, UNREAD, Effect, Harm, Reading
+from host_shim.shell.effects import FETCH, UNREAD, Effect, Harm, Reading
 from host_shim.shell.invocation import Invocation
 from host_shim.shell.places import Folders, Word, locate, paths_of
 from host_shim.shell.programs import assignment, effects_of
@@ -55,18 +55,36 @@ class _Around:
     redirects: tuple[Node, ...] = ()
 
 
-def read_command(command: str, folder: str, workspace: str, start: str | None = None) -> Reading:
+def read_command(
+    command: str, folder: str | Folders, workspace: str, start: str | None = None
+) -> Reading:
     """Read `command` as if it ran in `folder`. It looks at the disk, and changes nothing.
 
-    `start` is the folder that goes without saying, if that is not `folder`.
+    `start` is the folder that goes without saying. Otherwise that is `folder`, if it is just one.
     """
-    walk = _Walk(Path(start or folder), Path(workspace))
+    folders = frozenset({Path(folder)}) if isinstance(folder, str) else folder
+    walk = _Walk(Path(start or (folder if isinstance(folder, str) else workspace)), Path(workspace))
     try:
-        effects = walk.script(command, frozenset({Path(folder)}))
+        effects = walk.script(command, folders)
     except RecursionError:
         return Reading([_UNPARSED], whole=False)
     effects += [walk.moved_to] if walk.moved_to else []
     return Reading(effects, walk.whole and all(UNREAD not in e.what + e.tail for e in effects))
+
+
+def folders_after(command: str, folders: Folders, *, succeeded: bool) -> Folders:
+    """Where a shell may be after `command`. If it is not known to have `succeeded`, or even run,
+    that includes where it was.
+    """
+    if not re.search(r"\b(?:cd|pushd|popd)\b", command):
+        return folders
+    walk = _Walk(Path(), Path())
+    try:
+        if _UNPARSED in walk.script(command, folders):
+            return _UNKNOWN
+    except RecursionError:
+        return _UNKNOWN
+    return _few((walk.after.ok or folders) if succeeded else folders | walk.after.either)
 
 
 @cache
@@ -81,6 +99,8 @@ class _Walk:
         self.whole = True
         self.moved_to: Effect | None = None
         """A `cd` that no program followed. Some agents' shells stay there."""
+        self.after = _After(_UNKNOWN, _UNKNOWN)
+        """Where the script that was read last has left its shell."""
         self._start = start
         self._workspace = workspace
         self._effects: list[Effect] = []
@@ -94,7 +114,7 @@ class _Walk:
         outer, self._effects = self._effects, []
         source = text.replace("\0", "\x01").encode(errors="replace")
         root = Parser(_bash()).parse(source).root_node
-        self._statement(root, _Around(folders))
+        self.after = self._statement(root, _Around(folders))
         effects, self._effects = self._effects, outer
         return [*effects, _UNPARSED] if root.has_error or _MISREAD.search(text) else effects
 
@@ -312,7 +332,7 @@ class _Walk:
                 self._substitutions(child, around)
 
     def _site_since(self, begun: int) -> str | None:
-        fetches = (e.what for e in self._effects[begun:] if e.verb in (FETCH, SEND))
+        fetches = (e.what for e in self._effects[begun:] if e.verb.startswith((FETCH, "send ")))
         return next(fetches, None)
 
 

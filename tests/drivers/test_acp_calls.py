@@ -5,6 +5,7 @@ import pytest
 from host_shim.api import HostError
 from host_shim.drivers.acp.calls import AgentCall
 from host_shim.drivers.acp.choices import choose, offered
+from host_shim.drivers.acp.shell_folder import ShellFolder
 
 
 def call(**fields):
@@ -34,7 +35,7 @@ def at(*paths):
         (
             {"kind": "delete", "locations": at(*"abcde")},
             "delete",
-            "delete a, b, c and 2 more",
+            "delete a, b, c, d and e",
             True,
         ),
         ({"kind": "search", "rawInput": {"pattern": "TODO"}}, "search", "search for TODO", False),
@@ -75,6 +76,33 @@ def change(old, new, **more):
 def test_an_edit_names_its_file_and_size(content, summary, covered):
     described = call(kind="edit", content=content).describe()
     assert (described.summary, bool(described.grants)) == (summary, covered)
+
+
+def test_an_edit_that_comes_without_its_change_is_never_covered():
+    described = call(kind="edit", locations=at("/project/a.py")).describe()
+    assert (described.summary, described.grants) == (
+        "edit a.py, with changes that I can't read",
+        (),
+    )
+
+
+@pytest.mark.parametrize(
+    ("earlier", "status", "summary", "covered"),
+    [
+        ("cd src && ls", "completed", "write src/new", True),
+        ("cd src && make", "failed", "write new", True),
+        ("cd src", "in_progress", "write new or src/new", False),
+        ("cd src && grep x y", "completed", "write new or src/new", False),
+        ('cd "$D"', "completed", "overwrite new in a folder that I can't read", False),
+    ],
+)
+def test_a_shell_that_keeps_its_folder_is_followed(tmp_path, earlier, status, summary, covered):
+    (tmp_path / "src").mkdir()
+    shell, fields = ShellFolder(str(tmp_path)), {"kind": "execute", "_meta": {"claudeCode": {}}}
+    first, second = (AgentCall(name, str(tmp_path), shell=shell) for name in "12")
+    first.update({**fields, "rawInput": {"command": earlier}, "status": status})
+    second.update({**fields, "rawInput": {"command": ": > new"}})
+    assert (second.describe().summary, bool(second.describe().grants)) == (summary, covered)
 
 
 def test_a_command_that_comes_as_a_title_is_read_in_the_folder_that_its_note_names():

@@ -26,7 +26,7 @@ NEVER_COVERED = {
     "/bin/bash -lc 'git status && git push -f origin main'": (
         "force-push to origin main, and run git status"
     ),
-    "ls; rm a b c d e .": "delete the whole workspace, a, b and 3 more, and run ls",
+    "ls; rm a b c d e .": "delete the whole workspace, a, b, c, d and e, and run ls",
     "rm -r * ~": (
         "delete your home folder outside the workspace, and delete everything in the workspace"
     ),
@@ -40,7 +40,16 @@ NEVER_COVERED = {
     "cp b.txt a.txt": "overwrite a.txt, and copy b.txt to a.txt",
     "mv a.txt core": "move a.txt to core",
     "sed -i 's/a/b/' a.txt": "rewrite a.txt",
+    "git checkout 'core/*.py'": "discard uncommitted changes to core/*.py",
+    "git push --mirror": "overwrite or delete every branch and tag on the remote",
+    "cp -r backup/core/. core": "overwrite core, and copy backup/core to core",
+    "cp -r core new": "copy core to new",
+    "rsync -a core/ prod:/srv": "run rsync -a core/ prod:/srv",
+    "curl -X DELETE https://x.org/1": "send a DELETE request to x.org",
+    "touch $HOME/x": f"run touch $HOME/x, with parts {UNREAD}",
+    "sh db.sh drop": "run sh db.sh drop",
     # Folders
+    "cd gone; echo x > new": "write gone/new or new, and run echo",
     "cd gone; rm x": "delete gone/x or x",
     "cd gone || exit; rm x": "delete gone/x",
     "false && cd core; rm x": "delete core/x or x",
@@ -63,7 +72,7 @@ NEVER_COVERED = {
     # Wrappers
     "sudo -u me env A=1 timeout 5 rm x": "delete x as root, and set A as root",
     "sudo apt-get install jq": "run apt-get install jq as root",
-    "find core -name '*.o' -delete": "delete what find matches in core",
+    "find core -name '*.o' -delete": "delete what find -name *.o matches in core",
     r"find . -exec rm {} \;": "delete what find matches in the workspace",
     "ls | xargs -n1 rm": "delete what xargs is given, and run ls",
     "npx rimraf dist": "delete dist",
@@ -89,7 +98,7 @@ NEVER_COVERED = {
     "$TOOL x": f"run a program {UNREAD}",
     "rm $(cat list)": f"delete a path {UNREAD}, and run cat list",
     'ls "$(rm x)"': f"delete x, and run ls, with parts {UNREAD}",
-    "git push {-f,origin}": f"run git push, with parts {UNREAD}",
+    "git push {-f,origin}": f"run git push {{-f,origin}}, with parts {UNREAD}",
     "cat <<EOF\n`rm x`\nEOF": f"run cat, with parts {UNREAD}",
     "ls() { touch x; }": f"run touch x, with parts {UNREAD}",
 }
@@ -104,19 +113,19 @@ def test_what_matters_is_said_and_no_always_covers_it(read, command):
     ("command", "grants"),
     [
         ("touch b.txt", ["run touch"]),
-        ("git -C core commit -m 'Fix it'", ["run git commit"]),
-        ("git commit -m \"$(cat <<'EOF'\nDrop $(this)\nEOF\n)\"", ["run git commit"]),
-        ("bash -c 'npm run build 2>&1 | tail -3'", ["run npm run build", "run tail"]),
-        ("npm --registry x publish", ["run npm x publish"]),
+        ("git -C core commit -m 'Fix it'", ["run git commit -C -m"]),
+        ("git commit -m \"$(cat <<'EOF'\nDrop $(this)\nEOF\n)\"", ["run git commit -m"]),
+        ("bash -c 'npm run build 2>&1 | tail -3'", ["run npm run build", "run tail -3"]),
+        ("npm --registry x publish", ["run npm --registry x publish"]),
         ("CI=1 npx jest >/dev/null", ["set CI=1", "run npx jest"]),
-        ("python -m pytest -k slow", ["run python -m pytest"]),
+        ("python -m pytest -k slow", ["run python -m pytest -k"]),
         ("python tools/gen.py", ["run python tools/gen.py"]),
-        ("./time ls", ["run ls", "run ./time"]),
-        ("frobnicate --all things", ["run frobnicate things"]),
-        ("sed -n '1,9p' a.txt | grep /api/ > new.txt", ["run sed", "write new.txt", "run grep"]),
+        ("./time ls", ["run ls", "run ./time ls"]),
+        ("frobnicate --all things", ["run frobnicate --all things"]),
+        ("sed -n '1,9p' a.txt | grep /api/ > new.txt", ["run sed -n", "write new.txt", "run grep"]),
     ],
 )
-def test_a_grant_names_one_program_and_its_subcommand(read, command, grants):
+def test_a_grant_names_one_program_with_its_subcommand_and_options(read, command, grants):
     assert list(read(command).grants) == grants
 
 
@@ -127,6 +136,52 @@ def test_a_grant_names_one_program_and_its_subcommand(read, command, grants):
 )
 def test_what_the_parser_may_misread_is_said_to_be_unread(read, command):
     assert UNREAD in read(command).summary and not read(command).grants
+
+
+@pytest.mark.parametrize(
+    ("allowed", "later", "covered"),
+    [
+        ("git checkout -b one", "git checkout -b two", True),
+        ("git commit -a -m 'Fix: it'", "git commit -m 'Why?' -a", True),
+        ("grep -n x a.txt", "grep -n y core", True),
+        ("cp a.txt b", "cp a.txt c", True),
+        ("ruff check .", "ruff check .", True),
+        ("git checkout -b one", "git checkout two", False),
+        ("git add a.txt", "git add .", False),
+        ("git push origin one", "git push prod main", False),
+        ("git notes", "git notes remove", False),
+        ("tar -tf a.tar", "tar -xf a.tar", False),
+        ("tar -cf b.tar core", "tar -cf a.txt core", False),
+        ("rsync -a core/ out/", "rsync -a out/ core/", False),
+        ("npm publish --dry-run", "npm publish", False),
+        ("npm run db status", "npm run db seed", False),
+        ("make -n deploy", "make deploy", False),
+        ("make", "cd core && make", False),
+        ("npx prisma db push", "npx prisma db push --accept-data-loss", False),
+        ("chmod +x a.txt", "chmod 000 a.txt", False),
+        ("sh db.sh status", "sh db.sh seed", False),
+        ("./test one", "./test two", False),
+        ("python manage.py check", "python manage.py migrate shop zero", False),
+        ("curl https://x.org", "curl -D a.txt https://x.org", False),
+    ],
+)
+def test_always_covers_only_what_can_do_no_more(read, allowed, later, covered):
+    standing, needed = {*read(allowed).grants}, {*read(later).grants}
+    assert standing and (bool(needed) and needed <= standing) == covered
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("sh db.sh drop --database production {} --yes", ["db.sh drop --database production"]),
+        ("rsync -av {} --delete-after {} out/ me@prod:/srv {}", ["--delete-after", "me@prod:/srv"]),
+        ("node cli.js {} publish {}", ["cli.js", "publish"]),
+    ],
+)
+def test_a_long_command_keeps_what_matters_and_says_that_it_is_shortened(read, command, kept):
+    summary = read(command.replace("{}", "--exclude=node_modules " * 4)).summary
+    assert all(part in summary for part in kept)
+    assert summary.endswith(", with some arguments left out")
 
 
 def test_what_has_no_room_is_counted_and_damage_always_has_room(read):

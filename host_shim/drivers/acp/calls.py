@@ -11,10 +11,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from host_shim.api import EDIT_WORKSPACE, Edit, ToolCall
+from host_shim.drivers.acp.shell_folder import ShellFolder
 from host_shim.drivers.acp.wire import Json
 from host_shim.shell import read_command
 from host_shim.shell.effects import UNREAD, listed
-from host_shim.shell.places import is_guarded, is_outside, shortened
+from host_shim.shell.places import Folders, is_guarded, is_outside, shortened
 
 SERVER_NAME = "hostshim"
 """Our MCP server, which agents name in front of its tools."""
@@ -33,20 +34,32 @@ _Question = tuple[str, tuple[str, ...] | None]
 class AgentCall:
     """One call. ACP tells of it in pieces, and a permission request may carry only its id."""
 
-    def __init__(self, call_id: str, cwd: str, workspace: str | None = None) -> None:
+    def __init__(
+        self, call_id: str, cwd: str, workspace: str | None = None, shell: ShellFolder | None = None
+    ) -> None:
         self.id = call_id
         self.logged = False
         self.finished = False
         self.held = False
         self._cwd = cwd
         self._workspace = workspace or cwd
+        self._shell = shell or ShellFolder(cwd)
+        self._ran_in: Folders | None = None
         self._fields: Json = {}
         # Agents begin with the tool's name for a title, and later put the model's words there.
         self._first_title = ""
+        self._is_claudes = False
 
     def update(self, fields: Json) -> None:
         self._fields |= {key: value for key, value in fields.items() if value not in (None, [], {})}
         self._first_title = self._first_title or fields.get("title") or ""
+        self._is_claudes |= "claudeCode" in (fields.get("_meta") or {})
+        if self._keeps_folder and self._ran_in is None:
+            self._shell.begin(self, self._command)
+            if self.status in ("completed", "failed"):
+                self._ran_in = self._shell.before(self)
+                aside = bool(self._parent or self.arguments.get("run_in_background"))
+                self._shell.end(self, failed=self.status == "failed", aside=aside)
 
     @property
     def status(self) -> str:
@@ -143,11 +156,18 @@ class AgentCall:
         return shlex.join(map(str, command)) if isinstance(command, list) else _as_text(command)
 
     @property
-    def _folder(self) -> str:
-        """Where the command runs."""
+    def _keeps_folder(self) -> bool:
+        return self._kind == "execute" and self._is_claudes
+
+    @property
+    def _folders(self) -> Folders:
+        """Where the command may run."""
+        if self._keeps_folder:
+            return self._ran_in or self._shell.before(self)
         stated = _GEMINI_NOTE.match(self._note)
         given = (*map(self.arguments.get, ("workdir", "cwd")), stated and stated["folder"])
-        return os.path.normpath(Path(self._cwd, str(next(filter(None, given), "."))))
+        folder = Path(self._cwd, str(next(filter(None, given), ".")))
+        return frozenset({Path(os.path.normpath(folder))})
 
     @property
     def _note(self) -> str:
@@ -193,7 +213,7 @@ class AgentCall:
     def _about_command(self) -> _Question:
         if self._tool.lower() in ("pwsh", "powershell"):
             return f"run a PowerShell command {UNREAD}", ()
-        reading = read_command(self._command, self._folder, self._workspace, self._cwd)
+        reading = read_command(self._command, self._folders, self._workspace, self._cwd)
         if self._kind == "other":
             return reading.through(_shorten(self._tool))
         if any(map(self.arguments.get, ("additionalPermissions", "dangerouslyDisableSandbox"))):
@@ -203,17 +223,48 @@ class AgentCall:
     def _about_files(self, paths: list[str]) -> _Question:
         kind, workspace = self._kind, Path(self._workspace)
         outside = [path for path in paths if is_outside(Path(self._cwd, path), workspace)]
-        names = listed(map(shortened, (*outside, *paths)))
+        names = listed(map(shortened, (*outside, *paths)), grave=kind in ("delete", "move"))
         if outside:
             names += f"{', partly' * (len(outside) < len(paths))} outside the workspace"
         if kind != "edit":
             return f"{kind} {names}", tuple(f"read {path}" for path in paths if kind == "read")
-        if gone := [self._relative(d["path"]) for d in self._diffs() if _deletes(d)]:
-            others = len(paths) - len(gone)
-            rest = f", and edit {listed(p for p in paths if p not in gone)}" * (others > 0)
-            return f"delete {listed(gone) if others else names}{rest}", ()
+        if damage := self._damage(paths):
+            return damage + ", reaching outside the workspace" * bool(outside), ()
         guarded = any(is_guarded(Path(self._cwd, path), workspace) for path in paths)
+        # Codex leaves out a diff that is large, and with it where the file is moved to.
+        if not self.arguments and {*paths} - {self._relative(d["path"]) for d in self._diffs()}:
+            return self._about_edit(paths, names) + f", with changes {UNREAD}" * (not outside), ()
         return self._about_edit(paths, names), () if guarded else (EDIT_WORKSPACE,)
+
+    def _damage(self, paths: list[str]) -> str:
+        """What an edit does, if that includes deleting, emptying or moving a file."""
+        diffs = {self._relative(diff["path"]): diff for diff in self._diffs()}
+        gone = [path for path, diff in diffs.items() if _deletes(diff)]
+        # Codex tells of a move only by the old path as a location, and the new one in the diff.
+        located = [self._relative(place["path"]) for place in self._fields.get("locations", ())]
+        sources = [path for path in located if path not in diffs]
+        targets = [path for path in diffs if sources and path not in (*located, *gone)]
+        if not gone and not targets:
+            return ""
+        moved = sources if targets else []
+        # Gemini calls it a deletion when it empties a file, which its title then names.
+        emptied = [
+            path
+            for path in gone
+            if re.search(rf"(?<![^ /]){re.escape(Path(path).name)}(?:$|:)", self._first_title)
+        ]
+        parts = {
+            "delete": [path for path in gone if path not in emptied],
+            "empty": emptied,
+            "overwrite": [path for path in targets if os.path.lexists(Path(self._cwd, path))],
+            f"move {listed(map(shortened, moved), grave=True)} to": targets,
+            "edit": [path for path in paths if path not in (*gone, *moved, *targets)],
+        }
+        return ", and ".join(
+            f"{verb} {listed(map(shortened, some), grave=verb != 'edit')}"
+            for verb, some in parts.items()
+            if some
+        )
 
     def _about_edit(self, paths: list[str], names: str) -> str:
         edits = self._edits()
@@ -234,7 +285,8 @@ class AgentCall:
         if self._plan:
             return self._plan
         if self._command and self._kind == "execute":
-            where = self._relative(self._folder)
+            names = (self._relative(str(f)) if f else "an unknown folder" for f in self._folders)
+            where = " or ".join(sorted(names))
             return self._command if where == "." else f"# in {where}\n{self._command}"
         if diffs := self._diffs():
             return "\n".join(line for diff in diffs for line in self._unified(diff))

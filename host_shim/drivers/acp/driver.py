@@ -192,7 +192,7 @@ class _AcpDriver:
         """A turn is one prompt, unless a refusal stops the agent and the user has said more."""
         messages = turn.messages
         while messages:
-            exchange = Exchange(turn, self._context)
+            exchange = Exchange(turn, self._context, launch.link.shell)
             try:
                 await self._run_prompt(launch, exchange, messages)
             except TurnFailedError as failure:

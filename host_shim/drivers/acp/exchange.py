@@ -11,6 +11,7 @@ import anyio
 from host_shim.api import Answer, Message, Question, Todo, ToolCall, ToolRefusedError, Usage
 from host_shim.driver import DriverContext
 from host_shim.drivers.acp.calls import AgentCall
+from host_shim.drivers.acp.shell_folder import ShellFolder
 from host_shim.drivers.acp.wire import Json
 from host_shim.modes import ALLOW, NO_TOOLS, READ_ONLY
 from host_shim.surrogates import mended
@@ -31,7 +32,7 @@ class Exchange:
     They are queued, because they arrive on other tasks and writing to the log takes time.
     """
 
-    def __init__(self, turn: Turn, context: DriverContext) -> None:
+    def __init__(self, turn: Turn, context: DriverContext, shell: ShellFolder) -> None:
         self.turn = turn
         self.acted = False
         """Whether the agent used a tool that could have left something running."""
@@ -40,6 +41,7 @@ class Exchange:
         self.unread_steers: list[Message] = []
         """What has joined the turn since a tool last finished, which is when a model reads it."""
         self._context = context
+        self._shell = shell
         self._open_permissions: list[anyio.Event] = []
         self._last_chunk = ""
         self._broke_down = False
@@ -234,7 +236,7 @@ class Exchange:
 
     def _merge(self, fields: Json) -> AgentCall:
         call_id = fields["toolCallId"]
-        new = AgentCall(call_id, self._context.cwd, self._context.options.workspace)
+        new = AgentCall(call_id, self._context.cwd, self._context.options.workspace, self._shell)
         call = self._calls.setdefault(call_id, new)
         call.update(mended(fields))
         return call

@@ -10,6 +10,7 @@ from typing import Any
 import anyio
 from acp import PROTOCOL_VERSION, RequestError
 from acp.schema import RequestPermissionRequest, SessionNotification
+from msgspec.structs import replace
 
 from host_shim.api import (
     AgentOffer,
@@ -30,10 +31,11 @@ from host_shim.drivers.acp.presets import Mode, agent_command, find_preset, logi
 from host_shim.drivers.acp.process import AgentProcess, agent_process, one_line
 from host_shim.drivers.acp.prompts import Prompts, guidance_block, is_slash_command
 from host_shim.drivers.acp.replay import Replay
+from host_shim.drivers.acp.shell_folder import ShellFolder
 from host_shim.drivers.acp.wakes import Wakes, with_states
 from host_shim.drivers.acp.wire import Json
 from host_shim.logs import failure_fields, get_logger
-from host_shim.modes import NO_TOOLS, strictness
+from host_shim.modes import NO_TOOLS, Strictness, strictness
 
 _AUTH_REQUIRED = RequestError.auth_required().code
 _REPLAY_QUIET_SECONDS = 0.2
@@ -60,6 +62,7 @@ class AgentLink:
         session = context.session.id if context.session else None
         self.log = get_logger(__name__, session=session, agent=launch.partition(":")[0])
         self.exchange: Exchange | None = None
+        self.shell = ShellFolder(context.cwd)
         """Set while a turn runs. What the agent does at other times waits in `_wakes`."""
         self.lost_history: str | None = None
         """Why the agent does not have the session's earlier turns."""
@@ -384,8 +387,9 @@ class AgentLink:
     async def _restore_mode(self) -> None:
         """An agent may leave its mode for a looser one, as Claude does once a plan is approved."""
         own, preset = self._own_mode(self._session), self.context.options.preset
-        now, self._mode_now = self._mode_now, None
+        now = self._mode_now
         if own and now and strictness(preset, now) < strictness(preset, own.label):
+            self._mode_now = None
             await self._request(own.method, **own.params)
 
     async def _select(self, option: str, choice: Choice) -> None:
@@ -478,7 +482,11 @@ class AgentLink:
         return {"outcome": "cancelled"}
 
     def _question_about(self, call: AgentCall) -> ToolCall:
-        return call.describe()
+        """No standing permission answers in a mode that is stricter than asking."""
+        options, now = self.context.options, self._mode_now
+        mode = options.permission_mode if now in (None, self._mode.own) else now
+        strict = strictness(options.preset, mode) > Strictness.ASKS
+        return replace(call.describe(), grants=()) if strict else call.describe()
 
 
 def _get_nested(value: object, *keys: str) -> object:
