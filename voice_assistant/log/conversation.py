@@ -57,7 +57,7 @@ class Conversation:
         self._background: deque[Job[None]] = deque()
         self._rules: dict[Job[None], Callable[[], object]] = {}
         self._work_arrived = anyio.Event()
-        self._changed = anyio.Event()
+        self._changed: anyio.Event | None = None
         self._failing = False
         self._unsubscribe = session.subscribe(self._committed)
         workers.start_soon(self._write_in_order)
@@ -125,7 +125,7 @@ class Conversation:
             unsubscribe()
 
     async def next_change(self, within: float | None = None) -> None:
-        change = self._changed
+        change = self._changed = self._changed or anyio.Event()
         if within is None:
             await change.wait()
         else:
@@ -164,8 +164,9 @@ class Conversation:
         telemetry.observe(self.session.id, event, self.state)
 
     def _wake(self) -> None:
-        self._changed.set()
-        self._changed = anyio.Event()
+        if self._changed:
+            self._changed.set()
+            self._changed = None
         if self._due_rule() and not self._failing:
             self._work_arrived.set()
 

@@ -327,6 +327,8 @@ class Floor:
     @property
     def due_question(self) -> Question | None:
         """The question to ask again, once that would get in the way of no other answer."""
+        if not self.questions:
+            return None
         last, stages = self.open_question, {q.stage for q in self.questions.values()}
         free = not self.unsettled and not stages & {Asking.QUEUED, Asking.BEGUN, Asking.HEARD}
         return last if last and last.stage is Asking.DUE and free else None
@@ -361,16 +363,20 @@ class Floor:
         self.on_change()
 
     def question_in(self, message: str) -> Question | None:
-        return next((q for q in self.questions.values() if q.message == message), None)
+        for question in self.questions.values():
+            if question.message == message:
+                return question
+        return None
 
     def reached_user(self, message: str) -> None:
         """Some of a message has been played or displayed."""
-        question = self.question_in(message)
-        self._move_questions("other question" if question else "other speech", but=question)
-        self.tell_question(message, "sounded")
+        if self.questions:  # Mostly there is none, and a long log comes by here very often.
+            question = self.question_in(message)
+            self._move_questions("other question" if question else "other speech", but=question)
+            self.tell_question(message, "sounded")
 
     def tell_question(self, message: str, happened: Input) -> None:
-        if question := self.question_in(message):
+        if self.questions and (question := self.question_in(message)):
             question.stage = _after(question.stage, happened)
             self.on_change()
 
@@ -395,8 +401,9 @@ class Floor:
         self.forget(lambda question: question.lapses and question.stage is Asking.DUE)
 
     def forget(self, moot: Callable[[Question], bool]) -> None:
-        self.questions = {key: q for key, q in self.questions.items() if not moot(q)}
-        self.on_change()
+        if self.questions:
+            self.questions = {key: q for key, q in self.questions.items() if not moot(q)}
+            self.on_change()
 
     # Actions, and the user's refusals
 

@@ -41,7 +41,7 @@ class Speech:
     reads: str | None = None
     """For a reading that the user asked for: the report that it is from."""
     section: int | None = None
-    readings: list["Speech"] = field(default_factory=list)
+    readings: tuple["Speech", ...] = ()
     """For a report: those that were asked for."""
     whole: bool = False
     """Whether its last sentence has been written."""

@@ -17,7 +17,7 @@ from voice_assistant.text.words import is_question
 HISTORY_LENGTH = 12
 
 
-@dataclass
+@dataclass(slots=True)
 class State:
     """All that a conversation's log says, kept up to date by `apply`."""
 
@@ -141,7 +141,7 @@ def _utterance_started(state: State, data: ev.UtteranceStart, event: Event) -> N
         elif data.reads:
             speech.reads, speech.section = data.reads, data.section
             state.last_report = state.speeches[data.reads]
-            state.last_report.readings.append(speech)
+            state.last_report.readings += (speech,)
         elif data.kind == "output" and data.task_id in state.active:
             state.floor.announce(str(data.task_id), speech.id)
     elif question := state.floor.question_in(speech.id):
@@ -310,9 +310,9 @@ def _observed(state: State, data: ev.TaskObservation, event: Event) -> None:
             floor.announce(task.id, data.utterance_id)
     if data.status == "cancelling":
         floor.refuse_waiting("The user cancelled the task.", task.id)
-    if data.status == "cancelling" or is_ending(data.status):
         floor.task_ending(task.id)
-    if is_ending(data.status):
+    elif is_ending(data.status):
+        floor.task_ending(task.id)
         del state.active[task.id]
 
 

@@ -65,6 +65,7 @@ class Player:
         if self._sounding and not self._paused:
             self._paused = True
             self.outbox.post(Playback("pause"))
+            self._conversation.spawn(self._resume_after_the_user)
 
     def stop(self) -> None:
         """Take back what was sent and free the device. The message stays queued."""
@@ -92,10 +93,9 @@ class Player:
         finally:
             unsubscribe()
 
-    async def resume_after_pauses(self) -> None:
-        while True:
-            await self._conversation.until(lambda: self._paused and not self._floor.user_has_it)
-            self._resume()
+    async def _resume_after_the_user(self) -> None:
+        await self._conversation.until(lambda: not self._floor.user_has_it)
+        self._resume()
 
     def _resume(self) -> None:
         if self._paused:

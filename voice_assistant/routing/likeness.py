@@ -51,13 +51,10 @@ def closest(text: str, embedder: Embedder | None) -> Match:
         theirs = (_example_features(example) for _, example in examples)
         scores = [2 * len(mine & each) / (len(mine) + len(each)) for each in theirs]
     named = terms(text)
-    return max(
-        (
-            Match(score - _cost(named, intent), intent, example)
-            for score, (intent, example) in zip(scores, examples, strict=True)
-        ),
-        key=lambda match: match.score,
-    )
+    costs = {intent: _cost(named, intent) for intent in dict(examples)}
+    net = [score - costs[intent] for score, (intent, _) in zip(scores, examples, strict=True)]
+    best = net.index(max(net))
+    return Match(net[best], *examples[best])
 
 
 def work_score(text: str, embedder: Embedder | None, about: str = "") -> float:

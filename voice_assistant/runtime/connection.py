@@ -25,7 +25,7 @@ class Connection:
         self.failure: Exception | None = None
         self._conversation = conversation = assembly.conversation
         self._detached = self._blocked = False
-        self._playing = [anyio.CancelScope(), anyio.CancelScope()]
+        self._playing = anyio.CancelScope()
         self._sending = anyio.CancelScope()
         conversation.join(self)
         if outbox is not None:
@@ -38,8 +38,7 @@ class Connection:
             conversation.post(partial(backlog.catch_up, conversation))
             conversation.floor.listener_came(hears=player.audible, voice_adjusts=player.adjusts)
             conversation.spawn(self._run, self._sending, outbox.run)
-            conversation.spawn(self._run, self._playing[0], player.run)
-            conversation.spawn(self._run, self._playing[1], player.resume_after_pauses)
+            conversation.spawn(self._run, self._playing, player.run)
 
     @property
     def over(self) -> bool:
@@ -81,8 +80,7 @@ class Connection:
     def _detach(self) -> None:
         conversation, was_detached, self._detached = self._conversation, self._detached, True
         if self.player and self.speech and not was_detached:
-            for scope in self._playing:
-                scope.cancel()
+            self._playing.cancel()
             self.player.stop()
             self.speech.close()
             conversation.send_notice = None

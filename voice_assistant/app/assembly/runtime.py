@@ -4,6 +4,7 @@ import threading
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,6 +33,8 @@ from voice_assistant.text.language import language
 from voice_assistant.util.logs import get_logger
 
 _log = get_logger(__name__)
+_FIRST_REQUEST_SECONDS = 20
+"""Briefs take some seconds of a core to prepare, which the first request needs more."""
 _FIRST_PHRASES = ("delegated", "updated", "approved", "denied", "cancelling")
 
 
@@ -158,11 +161,10 @@ async def warm_up(runtime: Runtime) -> None:
     runtime.start_loading_judge()
     try:
         await runtime.warm()
+        _log.debug("Models loaded")
         if runtime.settings.reports == "brief":
-            await anyio.to_thread.run_sync(
-                briefing.prepare, runtime.embedder, abandon_on_cancel=True
-            )
+            await runtime.host.clock.sleep(_FIRST_REQUEST_SECONDS)
+            prepare = partial(briefing.prepare, runtime.embedder)
+            await anyio.to_thread.run_sync(prepare, abandon_on_cancel=True)
     except VoiceAssistantError as error:
         complain(str(error))
-    else:
-        _log.debug("Models loaded")

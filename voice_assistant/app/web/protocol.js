@@ -32,7 +32,7 @@
  *   "voice/routed": {utteranceId: string, action: string},
  *   "voice/draft": {text: string},
  *   "voice/task-delegated": {taskId: string, taskSessionId: string, input: string,
- *     title?: string, files?: File[]},
+ *     title?: string, files?: File[], follows?: string},
  *   "voice/task-updated": {taskId: string, message: string, files?: File[]},
  *   "voice/task-observation": {taskId: string, status: Status, type?: ReportType,
  *     detail?: string, cause?: string, utteranceId?: string},
