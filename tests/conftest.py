@@ -8,6 +8,7 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 from tests.postgres import Postgres
 from voice_assistant.testing.clock import VirtualClock
@@ -29,6 +30,10 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     ORT_DISABLE_TELEMETRY="1",
 )
+
+# Hypothesis also draws on the constants of whichever modules are loaded. Its examples would then
+# depend on the tests that ran before, whatever the seed.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(scope="session")

@@ -3,12 +3,13 @@ import sys
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from voice_assistant.speaking import speakable as module
 from voice_assistant.speaking.sentences import MAX_LENGTH
 from voice_assistant.speaking.speakable import SentenceStream, speakable
+from voice_assistant.speaking.thoughts import ThoughtFilter
 
 CODE, TABLE = "The written version has a code block.", "The written version has a table."
 
@@ -151,6 +152,8 @@ markdown = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=6
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
 @given(markdown, st.lists(st.integers(0, 300)))
 def test_chunking_never_matters_and_every_sentence_can_be_said(text, cuts):
+    _, has_a_lone_closing_tag = ThoughtFilter().feed(text)
+    assume(not has_a_lone_closing_tag)  # A stream cannot take back what it has given.
     sentences = speakable(text)
     assert streamed(text) == sentences
     assert streamed(text[a:b] for a, b in pairwise([0, *sorted(cuts), None])) == sentences
