@@ -139,7 +139,7 @@ FRAGMENTS = [
         "❌",
         "☑",
         "☒",
-        "<think>Hm. </think>",
+        "\n<think>Hm. </think>",
         "<think>",
         "<thi",
         "a/b/c/d.py",

@@ -96,7 +96,9 @@ def _reading(text: str) -> tuple[str, ...] | None:
 def _about_the_voice(text: str) -> tuple[str, ...] | None:
     """A phrase that follows a word for speaking, as in "you're talking too fast", or has one."""
     said, speech = words(text), phrases("grammar")["speech_words"]
-    if len(said) > _LONGEST_UTTERANCE // 2 or contains_any(said, phrases("control")["negation"]):
+    if len(said) > _LONGEST_UTTERANCE // 2 or not contains_any(said, speech):
+        return None
+    if contains_any(said, phrases("control")["negation"]):
         return None
     for name in _ADJUSTMENTS:
         for phrase in phrases("control")[name]:

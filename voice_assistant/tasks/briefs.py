@@ -58,4 +58,6 @@ async def question_in(conversation: Conversation, text: str) -> list[str]:
     def find() -> list[str]:
         return Outline(text, conversation.language.code).question()
 
+    if not text:
+        return []
     return find() if len(text) < _INLINE_CHARS else await anyio.to_thread.run_sync(find)

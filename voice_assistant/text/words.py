@@ -15,6 +15,7 @@ Table = Literal["control", "report", "examples", "grammar"]
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _APOSTROPHE = re.compile("['’ʼ`]")
 _CLAUSE_END = re.compile("[,.;!，。；！]")
+_LONGEST_PHRASE = 24
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 
 
@@ -57,4 +58,5 @@ def contains_any(said: Words, wanted: Iterable[Words]) -> bool:
 
 def opening(said: Words, wanted: Iterable[Words]) -> int:
     """The length of the longest of these phrases that `said` opens with, or 0."""
-    return max((len(phrase) for phrase in wanted if said[: len(phrase)] == phrase), default=0)
+    known = wanted if isinstance(wanted, frozenset) else frozenset(wanted)
+    return next((n for n in range(min(len(said), _LONGEST_PHRASE), 0, -1) if said[:n] in known), 0)
