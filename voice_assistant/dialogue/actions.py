@@ -31,7 +31,7 @@ from voice_assistant.playback import backlog, queue
 from voice_assistant.routing.agent_phrases import MODE
 from voice_assistant.routing.control import meanings
 from voice_assistant.tasks.approvals import Approvals
-from voice_assistant.text.words import is_question
+from voice_assistant.text.words import ends_in_question
 
 _STATUS_SENTENCES = 2
 _QUOTED = 200
@@ -171,7 +171,7 @@ class Actions:
     def _invites_an_answer(self, decision: Decision) -> bool:
         """Whether a router asks something of its own, with no weightier question to ask again."""
         reply, fixed = decision.reply or "", self._conversation.language.phrases.values()
-        own = decision.source != "local" and reply not in fixed and is_question(reply.rstrip()[-1:])
+        own = decision.source != "local" and reply not in fixed and ends_in_question(reply)
         return own and not any(each.blocks_work for each in self._floor.questions.values())
 
     async def _instruct(self, commit: Commit, heard: Understood) -> Result | None:
@@ -259,12 +259,11 @@ class Actions:
         state, question = self._state, heard.question
         if question and question.blocks_work:
             return  # It is asked again after any remark.
-        interrupted = next(reversed(backlog.cut_off(state)), None) or state.playing
         after_a_reading = state.last_said and state.last_said.reads
         waits = question and question.kind == "agent" and not after_a_reading
         wanted = waits or heard.decision.command == "question"
         asked = state.message_of(question.id) if question and wanted else None
-        if speech := interrupted or asked or state.last_said:
+        if speech := backlog.interrupted(state) or asked or state.last_said:
             queue.resume(commit, speech, at=0)
         else:
             await self._say(commit, "nothing_to_repeat")

@@ -71,7 +71,7 @@ class ReportReader:
 
     async def find(self, decision: Decision, text: str) -> Reading | None:
         """None if the log has no answer, and the words are for the agent."""
-        state, command, current = self._state, decision.command, self._current()
+        state, command, current = self._state, decision.command, backlog.interrupted(self._state)
         if command == "call":
             return None
         if command == "skip":
@@ -92,7 +92,7 @@ class ReportReader:
 
     def subject(self) -> Speech | None:
         """The report that is being read, or else the last that reached the user."""
-        current = self._current()
+        current = backlog.interrupted(self._state)
         if current and (current.report or current.reads):
             return self._state.speeches[current.reads or current.id]
         return self._state.last_report
@@ -102,7 +102,7 @@ class ReportReader:
         if command == "missed" and not await backlog.go_on(conversation, commit):
             await queue.say_phrase(conversation, commit, "nothing_missed", "reply")
         if command in _MOVES:
-            queue.drop(commit, self._current(), reason="skipped")
+            queue.drop(commit, backlog.interrupted(self._state), reason="skipped")
         if reading.sentences:
             key, report = new_id("say"), reading.report.id if reading.report else None
             commit.add(
@@ -111,10 +111,6 @@ class ReportReader:
                 ),
                 UtteranceText(key, tuple(reading.sentences)),
             )
-
-    def _current(self) -> Speech | None:
-        """The message that the user talked over, or that plays on while they type."""
-        return next(reversed(backlog.cut_off(self._state)), None) or self._state.playing
 
     def _say(self, phrase: str, **values: object) -> list[str]:
         return speakable(self._language.say(phrase, **values), self._language.code)

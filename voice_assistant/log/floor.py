@@ -407,6 +407,11 @@ class Floor:
 
     # Actions, and the user's refusals
 
+    @property
+    def awaited(self) -> set[str]:
+        """The messages that an action is waiting on."""
+        return {message for action in self.actions for message in action.messages}
+
     def announce(self, task_id: str, message: str) -> None:
         """A new announcement is a new chance to object, so an earlier refusal is spent."""
         self.announced[task_id] = message

@@ -12,7 +12,7 @@ from voice_assistant import events as ev
 from voice_assistant.log import grants
 from voice_assistant.log.floor import Floor, Question
 from voice_assistant.log.records import Speech, Task, is_ending
-from voice_assistant.text.words import is_question
+from voice_assistant.text.words import ends_in_question
 
 HISTORY_LENGTH = 12
 
@@ -213,7 +213,7 @@ def _utterance_ended(state: State, data: ev.UtteranceEnd, event: Event) -> None:
         state.unrelayed[data.utterance_id] = data.text
     speech = state.speeches.get(data.utterance_id)
     if speech is None:
-        if data.role == "assistant" and is_question(data.text.rstrip()[-1:]):
+        if data.role == "assistant" and ends_in_question(data.text):
             # A transport asked this in its own voice.
             state.floor.ask(Question(data.utterance_id, "chat", data.utterance_id))
             state.floor.reached_user(data.utterance_id)

@@ -18,6 +18,11 @@ def cut_off(state: State) -> list[Speech]:
     return [speech for speech in state.parked.values() if speech.cut_by == "barge-in"]
 
 
+def interrupted(state: State) -> Speech | None:
+    """The message that the user last talked over, or that plays on while they type."""
+    return next(reversed(cut_off(state)), None) or state.playing
+
+
 def hush(conversation: Conversation, commit: Commit) -> None:
     state = conversation.state
     queue.cut(commit, state.queue.values(), "hushed")
@@ -50,7 +55,7 @@ async def drop_small_talk(conversation: Conversation, commit: Commit) -> None:
 
 def drop_stale_progress(state: State, commit: Commit, speeches: Iterable[Speech]) -> list[Speech]:
     """Returns the others. "Running the tests" is false once they have run."""
-    awaited = {message for action in state.floor.actions for message in action.messages}
+    awaited = state.floor.awaited
     kept = []
     for speech in speeches:
         task = state.active.get(speech.task_id or "")

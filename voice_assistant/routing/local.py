@@ -104,18 +104,14 @@ def _decide(request: RoutingRequest, embedder: Embedder | None) -> Decision:
     if not request.text.startswith(text):  # It opens with the assistant's name.
         request = dataclasses.replace(request, addressed=True)
     about = " ".join(filter(None, (request.task, *(task.request for task in request.active_tasks))))
-    if (
-        request.state == "running"
-        and is_question(text)
-        and _asks_how_it_goes(text, about, embedder)
-    ):
+    running = request.state == "running"
+    of_the_task = _closest_as_the_task(text, about, embedder) if running else None
+    if running and is_question(text) and _asks_how_it_goes(text, of_the_task):
         return Decision("status", "local", "asks how the task goes")
     match = closest(text, embedder)
-    general = _with_task_for_its_names(text, about)
-    if request.state == "running" and general != text:
-        of_the_task = closest(general, embedder)
-        if of_the_task.intent == "cancel" and of_the_task.score >= max(match.score, _OF_THE_TASK):
-            match, request = of_the_task, dataclasses.replace(request, addressed=True)
+    least = max(match.score, _OF_THE_TASK)
+    if of_the_task and of_the_task.intent == "cancel" and of_the_task.score >= least:
+        match, request = of_the_task, dataclasses.replace(request, addressed=True)
     if _is_sure(match, request) and (own := _own_answer(match, request)):
         return own
     if _wants_yes_or_no(request):
@@ -128,18 +124,17 @@ def _decide(request: RoutingRequest, embedder: Embedder | None) -> Decision:
     return Decision("ignore", "local", f"may be meant for someone else, work score {score:.2f}")
 
 
-def _asks_how_it_goes(text: str, about: str, embedder: Embedder | None) -> bool:
+def _asks_how_it_goes(text: str, match: Match | None) -> bool:
     if opening(words(text), phrases("control")["status"]) > 2:
         return True
-    general = _with_task_for_its_names(text, about)
-    match = closest(general, embedder) if general != text else None
     return match is not None and match.intent == "status" and match.score >= _ABOUT_THE_TASK
 
 
-def _with_task_for_its_names(text: str, about: str) -> str:
-    """Reads "Forget the migration" as "Forget the task", if that is the task."""
+def _closest_as_the_task(text: str, about: str, embedder: Embedder | None) -> Match | None:
+    """Reads "Forget the migration" as "Forget the task". None if it does not name the task."""
     names = terms(about)
-    return re.sub("[A-Za-z]+", lambda word: "task" if terms(word[0]) & names else word[0], text)
+    general = re.sub("[A-Za-z]+", lambda word: "task" if terms(word[0]) & names else word[0], text)
+    return closest(general, embedder) if general != text else None
 
 
 def _wants_yes_or_no(request: RoutingRequest) -> bool:

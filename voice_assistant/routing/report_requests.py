@@ -29,18 +29,19 @@ def report_request(text: str, report: str, embedder: Embedder | None) -> Decisio
             if command := _commands().get(form):
                 reason = f"the phrase '{command}'"
                 return Decision("navigate", "control", reason, command=command, number=number)
+    if embedder is None or not text.isascii():
+        return None
     examples = [
         (command, phrase)
         for command, entries in language("en").report.items()
         for phrase in entries
         if " " in phrase and _NUMBER not in phrase
     ]
-    if embedder is None or not text.isascii():
-        return None
     likeness = embedder.similarities(text.rstrip(".!? "), [phrase for _, phrase in examples])
     score, (command, phrase) = max(zip(likeness, examples, strict=True))
-    others = terms(text) - terms(" ".join(phrase for _, phrase in examples)) - terms(report)
-    if score < _ALIKE or others:
+    if score < _ALIKE:
+        return None
+    if terms(text) - terms(" ".join(phrase for _, phrase in examples)) - terms(report):
         return None
     return Decision("navigate", "local", f"like '{phrase}', score {score:.2f}", command=command)
 

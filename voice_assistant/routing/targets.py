@@ -84,7 +84,7 @@ def restates(request: RoutingRequest) -> bool:
 
 def named_cancel(request: RoutingRequest) -> Decision | None:
     """A control phrase whose object is a task's own words: "cancel the docs one"."""
-    name, grammar = _what_to_end(request.text), phrases("grammar")
+    name = _what_to_end(request.text)
     if not name or request.state == "idle":
         return None
     if len(request.active_tasks) <= 1:
@@ -92,7 +92,7 @@ def named_cancel(request: RoutingRequest) -> Decision | None:
     said = words(name)
     if _means_all(name) and not is_question(request.text):
         return Decision("cancel", "control", "every task is named", all_tasks=True)
-    is_task = any(said[-len(noun) :] == noun for noun in grammar["task_nouns"])
+    is_task = _ends_in_task_noun(said)
     tasks = request.active_tasks
     matches = _by_position(name, tasks) if is_task else []
     matches = matches or [t for t in _named(name, tasks) if _only_names(name, _about(t))]
@@ -107,6 +107,10 @@ def named_cancel(request: RoutingRequest) -> Decision | None:
         question = ask_which(unknown, _cancels(tasks), request)
         return replace(question, reply=f"{reply} {question.reply}")
     return Decision("cancel", "control", "no one task is named") if is_task or matches else None
+
+
+def _ends_in_task_noun(said: Words) -> bool:
+    return any(said[-len(noun) :] == noun for noun in phrases("grammar")["task_nouns"])
 
 
 def _what_to_end(text: str) -> str:
@@ -126,7 +130,7 @@ def _cancel_the_only_task(name: str, request: RoutingRequest) -> Decision | None
     question = Decision("clarify", "control", "the task may be meant", confirm_cancel=True)
     about = " ".join(filter(None, (request.task, request.progress, request.question)))
     if keywords(name) and _only_names(name, about):
-        if any(said[-len(noun) :] == noun for noun in grammar["task_nouns"]):
+        if _ends_in_task_noun(said):
             return Decision("cancel", "control", "the task is named")
         return replace(question, reply=say("confirm_cancel"))
     # An article and a few naming words, where an instruction would go on: "...when it closes".
@@ -252,7 +256,7 @@ def _without_padding(said: Words) -> Words:
     while length := opening(said, padding):
         said = said[length:]
     while ending := [len(p) for p in padding if len(said) > len(p) and said[-len(p) :] == p]:
-        if any(said[-len(noun) :] == noun for noun in phrases("grammar")["task_nouns"]):
+        if _ends_in_task_noun(said):
             break
         said = said[: -max(ending)]
     return said

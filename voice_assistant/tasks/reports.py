@@ -110,7 +110,7 @@ class Reporter:
 
     def _unplayed_progress(self, task: Task) -> list[Speech]:
         state = self._conversation.state
-        awaited = {message for action in state.floor.actions for message in action.messages}
+        awaited = state.floor.awaited
         return [
             speech
             for speech in state.queue.values()

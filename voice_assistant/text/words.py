@@ -37,6 +37,10 @@ def is_question(text: str) -> bool:
     return "?" in unicodedata.normalize("NFKC", text)
 
 
+def ends_in_question(text: str) -> bool:
+    return is_question(text.rstrip()[-1:])
+
+
 @cache
 def phrases(table: Table) -> Mapping[str, frozenset[Words]]:
     """One table of all the language files together, since people switch language unannounced."""
